@@ -1,0 +1,1 @@
+"""Other tools' formats, each a library of its own."""

@@ -1,0 +1,129 @@
+"""What a reader finds in one program. Nothing here depends on any other program."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Any
+
+from lineage_core.model.diagnostics import Diagnostic
+from lineage_core.model.names import Name
+from lineage_core.model.plan import Scope
+from lineage_core.model.record import Record
+from lineage_core.model.spans import Span
+
+
+class Mode(StrEnum):
+    """What a write does to its asset."""
+
+    DEFINE = "define"
+    """A new layout and no rows."""
+    REPLACE = "replace"
+    """A new layout and new rows."""
+    OVERWRITE = "overwrite"
+    """New rows in the old layout."""
+    APPEND = "append"
+    """More rows; a merge may change old ones as well."""
+    UPDATE = "update"
+    DELETE = "delete"
+    CLEAR = "clear"
+    ALTER = "alter"
+    DROP = "drop"
+
+
+DEFINING = frozenset({Mode.DEFINE, Mode.REPLACE})
+DISCARDING = DEFINING | {Mode.OVERWRITE, Mode.CLEAR, Mode.DROP}
+ADDING_ROWS = frozenset({Mode.REPLACE, Mode.OVERWRITE, Mode.APPEND})
+SUPPLYING = ADDING_ROWS | {Mode.UPDATE}
+
+
+class Read(Record, frozen=True):
+    name: Name
+    line: int = 0
+    """The line that names it, in the operation's own source; 0 if there is none."""
+    in_place: bool = False
+    """It is the target's own rows, as in an UPDATE: columns flow from it, but it draws no edge to itself."""
+
+
+class Write(Record, frozen=True):
+    name: Name
+    mode: Mode
+    kind: str = ""
+    """What the asset is, such as `table` or `view`, if the operation says."""
+    sources: tuple[int, ...] | None = None
+    """Positions of the inputs that feed it. None is all of them."""
+    scope: int | None = None
+    """The scope of the plan whose columns are written."""
+    by_position: bool = False
+    """The scope's columns fill the asset's layout in order, whatever they are called."""
+    fixed: tuple[str, ...] = ()
+    """Columns that a write by position passes over, such as static partitions."""
+    every_row: bool = False
+    """An update that leaves nothing of its columns' earlier values."""
+    conditional: bool = False
+    """It may not happen, so what was there before may survive."""
+    drops: tuple[str, ...] = ()
+    renames: tuple[tuple[str, str], ...] = ()
+    """With `drops`, the changes that an ALTER makes to the layout besides adding its scope's columns."""
+
+
+class Operation(Record, frozen=True):
+    """One statement, step or record."""
+
+    kind: str
+    span: Span
+    inputs: tuple[Read, ...] = ()
+    outputs: tuple[Write, ...] = ()
+    derivations: tuple[Scope, ...] = ()
+    """The column plan. Without one, a column trace says that it cannot see through this operation."""
+    routine: str = ""
+    """The procedure or job that it belongs to. Order is known within a routine, not between routines."""
+    unordered: bool = False
+    """It can see writes that come after it: a view, the body of a loop, a record in a log."""
+    inferred: bool = False
+    """Its inputs and outputs were found by a rule of thumb."""
+    details: dict[str, Any] | None = None
+    """Whatever else its source says about it, as JSON values."""
+
+
+class Field(Record, frozen=True):
+    name: str
+    type: str = ""
+    generated: bool = False
+    """The database fills it, so a write by position may pass over it."""
+
+
+class Layout(Record, frozen=True):
+    """An asset's columns, in order."""
+
+    fields: tuple[Field, ...] = ()
+    open: bool = True
+    """There may be more columns than these."""
+
+
+class Description(Record, frozen=True):
+    """What a source says about an asset, apart from any operation."""
+
+    name: Name
+    kind: str = ""
+    label: str = ""
+    """The name to show, where the asset is keyed by something else."""
+    digest: str = ""
+    """The sha256 of its content, as bare hex."""
+    layout: Layout | None = None
+    """Used where no operation defines the asset."""
+    details: dict[str, Any] | None = None
+    """Tags, terms and attributes, as JSON values."""
+    line: int = 1
+
+
+class Program(Record, frozen=True):
+    """All that a reader makes of one file."""
+
+    operations: tuple[Operation, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    descriptions: tuple[Description, ...] = ()
+    statements: int = 0
+    understood: int = 0
+    """How many statements, steps or records were met, and how many of those left no gap."""
+    dialect: str = ""
+    dialect_reason: str = ""

@@ -1,0 +1,86 @@
+"""A resolved column plan: the graph of columns inside one operation, scopes included."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+from lineage_core.model.effects import Certainty, Effect
+from lineage_core.model.plan import Sieve
+from lineage_core.model.record import Record
+from lineage_core.model.spans import Span
+
+
+class Part(IntEnum):
+    """The part that a relation plays in its operation."""
+
+    INPUT = 0
+    OUTPUT = 1
+    SCOPE = 2
+    UNKNOWN = 3
+    """Holds the columns that were referred to and found nowhere."""
+
+
+class Relation(Record, frozen=True):
+    part: Part
+    name: str
+    """An asset's id, or a scope's label."""
+    ordered: bool = False
+    """The routine uses this asset more than once, so which version is meant matters."""
+    epoch: int = 0
+    exposed: bool = True
+    """As in `Moment`."""
+
+
+class Slot(Record, frozen=True):
+    """A column of a relation. Named None it is the relation's rows; named `ALL`, its other columns."""
+
+    relation: int
+    name: str | None
+    span: int = -1
+    """Where it is defined, or for an input first used, as a position in `Flow.spans`."""
+    assumed: bool = False
+    """No layout lists it, so it is also one of the relation's other columns."""
+
+
+class Link(Record, frozen=True):
+    source: int
+    target: int
+    """Positions in `Flow.slots`."""
+    effect: Effect | None
+    span: int = -1
+    """A position in `Flow.spans`; -1 for a step that the author did not write."""
+    certainty: Certainty = Certainty.STATED
+    sieve: Sieve | None = None
+    """Set where both ends are `ALL` and each column that gets through keeps its name."""
+
+
+class Flow(Record, frozen=True):
+    relations: tuple[Relation, ...]
+    slots: tuple[Slot, ...]
+    links: tuple[Link, ...]
+    spans: tuple[Span, ...]
+
+
+class Moment(Record, frozen=True):
+    """Where a read or a write of an asset stands in its program's order."""
+
+    program: str
+    routine: str
+    ordinal: int
+    unordered: bool
+    epoch: int
+    """Counts the times that the routine has emptied or replaced the asset so far."""
+    exposed: bool
+    """A read that can see other routines' writes, or a write that other routines can see."""
+
+
+class Use(IntEnum):
+    """How an operation touches a column of an asset."""
+
+    READ = 0
+    ADD = 1
+    """It supplies the column's values in rows that it adds."""
+    CHANGE = 2
+    """It changes some rows."""
+    OVERWRITE = 3
+    """It changes every row, so earlier values are gone."""

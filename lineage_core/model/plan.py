@@ -1,0 +1,170 @@
+"""The column plan: what an operation does to columns, written down without knowing any table's layout.
+
+A plan is a tuple of scopes. Scopes read *relations*, which are numbered: `n` is scope `n` of the same plan, and
+`input_relation(n)` is input `n` of the operation. For `SELECT a + 1 AS b FROM t WHERE c > 0`:
+
+    t = input_relation(0)
+    Scope("select", span, sources=(t,),
+          outputs=(Output("b", span, (Reference("a", ((t,),), Effect.TRANSFORMATION),)),),
+          rows=(Reference("c", ((t,),), Effect.FILTER),))
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TypeAlias
+
+from lineage_core.model.effects import Effect
+from lineage_core.model.record import Record
+from lineage_core.model.spans import Span
+
+ALL = "*"
+"""As a column's name: the whole row, or all the columns that are not named elsewhere."""
+
+UNNAMED = "_col_"
+"""Followed by its position, the name of an output that its author gave none."""
+
+Places: TypeAlias = tuple[tuple[int, ...], ...]
+"""Groups of relations, searched in order. A scope's own number stands for its aliases."""
+
+
+def input_relation(position: int) -> int:
+    return ~position
+
+
+class Match(StrEnum):
+    NAME = "name"
+    PREFIX = "prefix"
+    WILDCARD = "wildcard"
+    """`%` is any run of characters and `_` any one character."""
+    RANGE = "range"
+    """From `first` to `last`, by position."""
+    TYPE = "type"
+
+
+class Pattern(Record, frozen=True):
+    """Picks columns out of a layout."""
+
+    match: Match
+    first: str
+    last: str = ""
+
+    def matches_name(self, name: str) -> bool | None:
+        """Whether a column of this name is picked, or None where that takes a layout."""
+        name, first = name.casefold(), self.first.casefold()
+        match self.match:
+            case Match.NAME:
+                return name == first
+            case Match.PREFIX:
+                return name.startswith(first)
+            case Match.WILDCARD:
+                return bool(re.fullmatch(re.sub("%+", ".*", re.escape(first).replace("_", ".")), name))
+            case Match.RANGE if name in (first, self.last.casefold()):
+                return True
+        return None
+
+
+class Sieve(Record, frozen=True):
+    """Which columns get through: those that match any of `include`, if it is given, and none of `exclude`."""
+
+    include: tuple[Pattern, ...] | None = None
+    exclude: tuple[Pattern, ...] = ()
+
+    def may_pass(self, name: str) -> bool:
+        """Judges by the name alone, so a range or a type lets the column through."""
+        if any(pattern.matches_name(name) for pattern in self.exclude):
+            return False
+        return self.include is None or any(pattern.matches_name(name) is not False for pattern in self.include)
+
+
+def all_but(names: Sequence[str]) -> Sieve:
+    return Sieve(exclude=tuple(Pattern(Match.NAME, name) for name in names))
+
+
+class Reference(Record, frozen=True):
+    """A use of a column. Which relation holds it is settled at link time."""
+
+    column: str | int | Pattern | None
+    """A name, `ALL`, a position counted from 0, or a pattern. None is the relation's rows: with a row effect,
+    whatever decides those rows decides this too, as in a scalar subquery; with any other, they are counted."""
+    places: Places
+    effect: Effect
+    span: Span | None = None
+    """Where it is written, if not within the span of its output or scope."""
+    path: tuple[str, ...] = ()
+    """The fields picked out of a structured value: `hull.deep` has `("deep",)`."""
+    into: tuple[str, ...] = ()
+    """The field of the output that it fills: `STRUCT(draught AS deep)` has `("deep",)`."""
+    keeps_fields: bool = False
+    """The value's fields arrive under their own names, though the effect may be more than a copy."""
+    optional: bool = False
+    """It is no fault if no relation holds the column."""
+    otherwise: Reference | None = None
+    """The reading to take unless a layout lists the column: `w` may be a column, or the row of `weights AS w`."""
+
+
+class Output(Record, frozen=True, tag=0, tag_field="item"):
+    """One named column of a scope. Named `ALL`, it stands for columns whose names depend on the data."""
+
+    name: str
+    span: Span
+    references: tuple[Reference, ...] = ()
+    type: str = ""
+    fields: tuple[str, ...] = ()
+    """The field names of a value that is built as a structure."""
+    generated: bool = False
+    """In a definition: an identity or computed column."""
+
+
+class Selector(Record, frozen=True, tag=1, tag_field="item"):
+    """Many columns at once: `*` and its relatives."""
+
+    relations: tuple[int, ...]
+    span: Span
+    sieve: Sieve = Sieve()
+    rename: tuple[tuple[str, str], ...] = ()
+    replace: tuple[Output, ...] = ()
+    """Each takes the place of the column of its name, or follows the others if there is none."""
+    fields_of: Reference | None = None
+    """Selects this value's fields instead of the relations' columns."""
+    effect: Effect = Effect.IDENTITY
+
+
+class Combine(StrEnum):
+    """How a scope gets its columns. All but `LISTED` take them from the sources and ignore `outputs`."""
+
+    LISTED = "listed"
+    BY_POSITION = "by_position"
+    """Stacks the sources' rows, under the first source's names."""
+    BY_NAME = "by_name"
+    """Stacks or merges the sources; a column comes from each source that has it."""
+    BY_SHARED_NAME = "by_shared_name"
+    """As `BY_NAME`, but keeps only the columns that every source has."""
+    JOIN_LEFT = "join_left"
+    """Joins the last source to the others on `keys`. Each key appears once, with the left side's value."""
+    JOIN_RIGHT = "join_right"
+    JOIN_BOTH = "join_both"
+
+
+class Scope(Record, frozen=True):
+    """A step inside an operation: a CTE, a subquery, the final select, one assignment."""
+
+    label: str
+    """What a trace calls it. A scope with no label is never shown as a step of its own."""
+    span: Span
+    sources: tuple[int, ...] = ()
+    """The relations whose rows it is built from."""
+    outputs: tuple[Output | Selector, ...] = ()
+    rows: tuple[Reference, ...] = ()
+    """What decides which rows exist, or their order."""
+    combine: Combine = Combine.LISTED
+    names: tuple[str, ...] = ()
+    """With `BY_POSITION`, new names for the leading columns, as in `WITH t (a, b) AS ...`."""
+    names_of: int | None = None
+    """With `BY_POSITION`, a relation whose layout gives those names, if it is known."""
+    keys: tuple[str, ...] | None = None
+    """For a join: the columns compared. None is every column that both sides have."""
+    implicit: bool = False
+    """The author did not list its columns, so only those that something uses count as read."""

@@ -1,0 +1,38 @@
+"""Hides credentials in source text that is about to be shown."""
+
+import re
+
+_QUOTED = r"'(?:[^'\n]|'')*'|\"[^\"\n]*\""
+_KEY = (
+    r"(?:pass(?:word|wd|phrase)?|pwd?|dbpass|secret|secret[_.]?(?:access[_.]?)?key|access[_.]?key(?:[_.]?id)?"
+    r"|(?:api|private|master|account)[_.]?key|(?:sas|session|access|auth|bearer)[_.]?token|aws_key_id|aws_token"
+    r"|credentials)"
+)
+_SECRETS = re.compile(
+    rf"""
+      (?<![a-z]) {_KEY} (?: ['"] (?=\s*[=:]) )? \s* (?: => | := | = | : )? \s* [ne]? (?P<quoted> {_QUOTED} )
+    | (?<![a-z]) {_KEY} [ \t]+ n?(?:var)?char2? (?: \(\w+\) )? \s* (?: :?= | default ) \s* n? (?P<declared> {_QUOTED} )
+    | (?<![a-z]) {_KEY} [ \t]* = [ \t]* (?! \w+ \. \w | \w+ \( ) (?P<bare> [^\s;,'"()=>]+ )
+    | \b identified \s+ (?: with \s+ \w+ \s+ )? by \s+ (?P<identified> {_QUOTED} | [^\s;,]+ )
+    | :// [^\s/:@'"]* : (?P<url> [^\s/@'"]+ ) @
+    | [?&] sig= (?P<signature> [^\s&'"]+ )
+    | ^ [ \t]* conn(?:ect)? [ \t]+ \w+ / (?P<login> [^\s@;]+ )
+    """,
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+
+
+def mask_secrets(text: str) -> str:
+    """Replace each character of a credential with `*`, so that offsets and lines stay true.
+
+    >>> mask_secrets("CREATE USER etl WITH PASSWORD 'hunter2'")
+    "CREATE USER etl WITH PASSWORD '*******'"
+    """
+    return _SECRETS.sub(_mask, text)
+
+
+def _mask(match: re.Match[str]) -> str:
+    start, end = match.span(match.lastgroup or 0)
+    if match.string[start] in "'\"":
+        start, end = start + 1, end - 1
+    return match.string[match.start() : start] + "*" * (end - start) + match.string[end : match.end()]

@@ -1,0 +1,52 @@
+"""The optional `lineage.toml` at a folder's root."""
+
+from __future__ import annotations
+
+import codecs
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from lineage_core.model.errors import InputError
+from lineage_core.model.text import decode
+
+SETTINGS_FILE = "lineage.toml"
+
+_Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Unknown keys are refused, since a misspelt setting would otherwise be ignored in silence."""
+
+
+class Limits(_Section, frozen=True):
+    script_mb: _Positive = 20
+    lineage_file_mb: _Positive = 500
+    file_seconds: _Positive = 60
+
+
+class Settings(_Section, frozen=True):
+    exclude: tuple[str, ...] = ()
+    dialect: str = ""
+    dialects: dict[str, str] = {}
+    """Dialect by glob; the last match wins."""
+    encoding: str = ""
+    case_sensitive: bool = False
+    limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"there is no encoding called {self.encoding!r}") from None
+
+
+def load_settings(folder: Path) -> Settings:
+    path = folder / SETTINGS_FILE
+    if not path.is_file():
+        return Settings()
+    try:
+        return msgspec.toml.decode(decode(path.read_bytes()).text, type=Settings)
+    except (msgspec.MsgspecError, OSError, InputError) as error:
+        raise InputError(str(error), str(path)) from None
