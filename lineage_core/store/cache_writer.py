@@ -1,0 +1,75 @@
+"""Files, their original bytes and the parse cache, during a refresh. The cached values are opaque here."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
+
+from lineage_core.model import SourceId
+from lineage_core.store.records import FileState
+from lineage_core.store.sql import AMONG, among
+
+
+class CacheWriter:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        decoder = msgspec.msgpack.Decoder(FileState)
+        rows = connection.execute("SELECT id, label, state FROM files").fetchall()
+        self.file_ids: dict[str, int] = {label: row for row, label, _ in rows}
+        self.states: dict[str, FileState] = {label: decoder.decode(state) for _, label, state in rows}
+
+    def put_files(self, states: Iterable[FileState]) -> None:
+        for state in states:
+            if self.states.get(state.label) != state:
+                cursor = self._connection.execute(
+                    "INSERT OR REPLACE INTO files VALUES (?, ?, ?)",
+                    (self.file_ids.get(state.label), state.label, msgspec.msgpack.encode(state)),
+                )
+                self.file_ids[state.label], self.states[state.label] = cursor.lastrowid or 0, state
+
+    def remove_files(self, labels: Sequence[str]) -> None:
+        """Their facts stay until the next linking, which finds them without a program."""
+        self.forget(labels)
+        self._connection.execute(f"DELETE FROM files WHERE label {AMONG}", (among(labels),))
+        for label in labels:
+            del self.file_ids[label], self.states[label]
+
+    def forget(self, labels: Iterable[str]) -> None:
+        programs = (among(self.file_ids[label] for label in labels),)
+        self._connection.execute(f"DELETE FROM parse_cache WHERE program {AMONG}", programs)
+        self._connection.execute(f"DELETE FROM sources WHERE program {AMONG}", programs)
+
+    def put_reading(
+        self, label: str, receipt: bytes, outline: bytes, facts: bytes, sources: Sequence[SourceId]
+    ) -> None:
+        program = self.file_ids[label]
+        self._connection.execute("DELETE FROM sources WHERE program = ?", (program,))
+        self._connection.execute(
+            "INSERT OR REPLACE INTO parse_cache VALUES (?, ?, ?, ?)", (program, receipt, outline, facts)
+        )
+        self._connection.executemany(
+            "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?)",
+            [(program, position, s.root, s.path, s.sha256, s.encoding) for position, s in enumerate(sources)],
+        )
+
+    def put_contents(self, by_hash: Mapping[str, bytes]) -> None:
+        self._connection.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", by_hash.items())
+
+    def drop_unused_contents(self) -> None:
+        self._connection.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM sources)")
+
+    def receipts(self) -> dict[str, bytes]:
+        return dict(self._connection.execute("SELECT label, receipt FROM parse_cache JOIN files ON id = program"))
+
+    def outline(self, label: str) -> bytes:
+        return self._cached("outline", label)
+
+    def facts(self, label: str) -> bytes:
+        return self._cached("facts", label)
+
+    def _cached(self, column: str, label: str) -> bytes:
+        query = f"SELECT {column} FROM parse_cache WHERE program = ?"
+        value: bytes = self._connection.execute(query, (self.file_ids[label],)).fetchone()[0]
+        return value

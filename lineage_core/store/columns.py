@@ -1,0 +1,90 @@
+"""Queries about columns: which exist, and which operations touch them."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from lineage_core.model import ALL, Asset, Layout
+from lineage_core.model.flow import Flow, Moment, Use
+from lineage_core.store.records import CatalogColumn, ColumnUse
+from lineage_core.store.sql import AMONG, ASSET_COLUMNS, among, asset_from
+
+ROWS_KEY = ""
+
+_FLOW = msgspec.msgpack.Decoder(Flow)
+_IN_ORDER = "c.position IS NULL, c.position, c.key"
+
+
+class ColumnQueries:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def _select(self, clauses: str, *parameters: object) -> list[CatalogColumn]:
+        rows = self._connection.execute(
+            f"SELECT {ASSET_COLUMNS}, c.name, c.type, c.position IS NOT NULL"
+            f" FROM columns c JOIN assets a ON a.row = c.asset {clauses}",
+            parameters,
+        )
+        return [CatalogColumn(asset_from(row), row[-3], row[-2], bool(row[-1])) for row in rows]
+
+    def of(self, asset: Asset) -> list[CatalogColumn]:
+        return self._select(f"WHERE c.asset = ? ORDER BY {_IN_ORDER}", asset.row)
+
+    def names_by_asset(self) -> dict[int, list[str]]:
+        names = defaultdict(list)
+        for asset, name in self._connection.execute(f"SELECT asset, name FROM columns c ORDER BY asset, {_IN_ORDER}"):
+            names[asset].append(name)
+        return names
+
+    def count(self) -> int:
+        return int(self._connection.execute("SELECT count(*) FROM columns").fetchone()[0])
+
+    def search(self, text: str, limit: int = 20) -> list[CatalogColumn]:
+        """Columns whose name holds the last word of `text`, in assets whose names hold the words before it."""
+        *tables, column = text.casefold().replace(".", " . ").split()[:12] or [""]
+        tables, column = [word for word in tables if word != "."], column.strip(".")
+        key = "lower(c.key)"
+        return self._select(
+            f"WHERE instr({key}, ?) {''.join(' AND instr(a.folded, ?)' for _ in tables)}"
+            f" ORDER BY a.temporary, {key} != ?, instr({key}, ?) != 1, a.step DESC, a.id, {_IN_ORDER} LIMIT ?",
+            column,
+            *tables,
+            column,
+            column,
+            limit,
+        )
+
+    def layout(self, asset: Asset) -> Layout:
+        row = self._connection.execute("SELECT layout FROM layouts WHERE asset = ?", (asset.row,)).fetchone()
+        return msgspec.msgpack.decode(row[0], type=Layout) if row else Layout()
+
+    def uses_all(self, asset: Asset) -> bool:
+        """Whether any operation reads or writes the asset's columns without naming them."""
+        query = "SELECT 1 FROM column_uses WHERE asset = ? AND key = ? LIMIT 1"
+        return self._connection.execute(query, (asset.row, ALL)).fetchone() is not None
+
+    def uses(self, asset: Asset, keys: Sequence[str] | None, uses: Iterable[Use], limit: int = -1) -> list[ColumnUse]:
+        """Uses of the given columns, or with None of any column, in a stable order."""
+        rows = self._connection.execute(
+            "SELECT u.operation, u.key, u.use, f.label, o.routine, o.ordinal, o.unordered, u.epoch, u.exposed"
+            " FROM column_uses u JOIN operations o ON o.row = u.operation JOIN files f ON f.id = o.program"
+            f" WHERE u.asset = ? AND u.key {'!= ?' if keys is None else AMONG} AND u.use {AMONG} LIMIT ?",
+            (asset.row, ROWS_KEY if keys is None else among(keys), among(uses), limit),
+        )
+        found = [ColumnUse(r[0], r[1], Use(r[2]), Moment(r[3], r[4], r[5], bool(r[6]), r[7], bool(r[8]))) for r in rows]
+        return sorted(found, key=lambda use: (use.moment.program, use.moment.ordinal))
+
+    def flow(self, operation: int) -> Flow:
+        query = "SELECT flow FROM flows WHERE operation = ?"
+        return _FLOW.decode(self._connection.execute(query, (operation,)).fetchone()[0])
+
+    def operations_with_flows(self) -> Iterator[int]:
+        rows = self._connection.execute(
+            "SELECT o.row FROM flows JOIN operations o ON o.row = operation JOIN files f ON f.id = o.program"
+            " ORDER BY f.label, o.ordinal"
+        )
+        return (row for (row,) in rows)

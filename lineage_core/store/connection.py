@@ -1,0 +1,111 @@
+"""Opening a store's file, and refusing any other."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+from lineage_core.model import StoreError
+from lineage_core.store import schema
+
+WAIT_SECONDS = 30.0
+"""How long a refresh waits for another one to finish."""
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{options}"
+    return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+
+
+def is_store(path: Path) -> bool:
+    """Looks without locking or changing anything, and without making files beside it."""
+    if not path.is_file():
+        return False
+    try:
+        with closing(_connect(path, "mode=ro&immutable=1")) as connection:
+            # Without this, a store that was cut short would not even show its header.
+            connection.execute("PRAGMA writable_schema = ON")
+            return bool(connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID)
+    except sqlite3.Error:
+        return False
+
+
+def open_for_reading(path: Path) -> sqlite3.Connection:
+    """A connection that sees one state of the store, whatever is refreshed meanwhile."""
+    # WAL needs to create an index beside the file. Where it cannot, nobody can be writing either.
+    shared = os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists()
+    connection = _open(path, "mode=ro" if shared else "mode=ro&immutable=1")
+    if schema.stored_version(connection) < schema.current_version():
+        with closing(connection) as older:
+            connection = sqlite3.connect("", isolation_level=None)
+            older.backup(connection)
+        schema.migrate(connection)
+    connection.execute("BEGIN")
+    schema.stored_version(connection)
+    return connection
+
+
+def open_for_writing(path: Path) -> sqlite3.Connection:
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        _create(path)
+    connection = _open(path, "mode=rw")
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA cache_size = -65536")
+    schema.migrate(connection)
+    return connection
+
+
+def _open(path: Path, options: str) -> sqlite3.Connection:
+    if not path.exists():
+        raise StoreError(f"There is no store at {path}. Run `lineage analyze` to make one.")
+    if not is_store(path):
+        raise StoreError(f"{path} is not a lineage store. It was left untouched.")
+    connection = _connect(path, options)
+    try:
+        if (version := schema.stored_version(connection)) > schema.current_version():
+            raise StoreError(
+                f"{path} has format {version}, from a later version of Lineage Explorer. Upgrade to open it."
+            )
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _create(path: Path) -> None:
+    """Built under another name and moved into place, so that a half-made store is never seen."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(prefix=f"{path.name}.", dir=path.parent)  # Only its owner can read it.
+        os.close(handle)
+        draft = Path(name)
+        try:
+            with closing(_connect(draft, "mode=rw")) as connection:
+                schema.create(connection)
+                connection.execute("PRAGMA journal_mode = WAL")
+            # A link fails if another process has just made the store, which a rename would overwrite.
+            with suppress(OSError):
+                path.hardlink_to(draft)
+            if not path.exists() or not path.stat().st_size:
+                draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise StoreError(f"The store {path} cannot be created: {error.strerror}.") from None
+
+
+def explain(error: sqlite3.Error, path: Path) -> StoreError:
+    """SQLite's complaint as advice."""
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return StoreError(f"Another refresh of {path} is still running. Try again when it has finished.")
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return StoreError(f"{path} cannot be written ({error}). The disk may be full. The old facts are kept.")
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            return StoreError(f"The store {path} is damaged ({error}). Delete it and analyse the sources again.")
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+            return StoreError(f"The store {path} cannot be opened for this ({error}). Check its permissions.")
+    return StoreError(f"The store {path} failed: {error}.")

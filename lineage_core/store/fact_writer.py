@@ -1,0 +1,174 @@
+"""Replacing facts during a refresh. Callers speak of assets by id; the numbering of rows stays in here."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from lineage_core.model import ALL, Asset, Direction, Layout, Notice, Operation
+from lineage_core.model.flow import Flow, Use
+from lineage_core.model.names import Fold
+from lineage_core.store.columns import ROWS_KEY
+from lineage_core.store.records import Alias
+from lineage_core.store.sql import AMONG, among, leaf_of
+
+_BY_OPERATION = ("edges", "memberships", "column_uses", "flows")
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def _json(details: Mapping[str, Any] | None) -> bytes | None:
+    return msgspec.json.encode(details) if details else None
+
+
+class _AssetRows(dict[str, int]):
+    """Numbers each new id as it is first asked for."""
+
+    def __init__(self, known: Iterable[tuple[str, int]]) -> None:
+        super().__init__(known)
+        self._last = max(self.values(), default=0)
+
+    def __missing__(self, asset_id: str) -> int:
+        self._last += 1
+        self[asset_id] = self._last
+        return self._last
+
+
+class FactWriter:
+    def __init__(self, connection: sqlite3.Connection, run: int) -> None:
+        self._connection, self._run = connection, run
+        self._last_old: int = connection.execute("SELECT ifnull(max(row), 0) FROM operations").fetchone()[0]
+        self._next_operation: int = self._last_old + 1
+
+    @cached_property
+    def rows(self) -> Mapping[str, int]:
+        return _AssetRows(self._connection.execute("SELECT id, row FROM assets"))
+
+    def linkages(self) -> dict[int, bytes]:
+        return dict(self._connection.execute("SELECT program, linkage FROM linkages"))
+
+    def put_linkage(self, program: int, linkage: bytes) -> None:
+        self._connection.execute("INSERT OR REPLACE INTO linkages VALUES (?, ?)", (program, linkage))
+
+    def add_operations(self, program: int, operations: Sequence[Operation]) -> int:
+        """Returns the row of the first; the others follow it."""
+        first, run = self._next_operation, self._run
+        self._next_operation += len(operations)
+        self._connection.executemany(
+            "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (
+                    *(first + n, program, n, o.kind, o.routine, o.unordered, not o.outputs, run),
+                    *(o.span.source, o.span.start_line, o.span.end_line, _encode(o.span), _json(o.details)),
+                )
+                for n, o in enumerate(operations)
+            ),
+        )
+        return first
+
+    def add_memberships(self, memberships: Iterable[tuple[str, str, int]]) -> None:
+        """Each is an asset, `READ` or a mode of writing, and an operation."""
+        rows = self.rows
+        self._connection.executemany(
+            "INSERT OR IGNORE INTO memberships VALUES (?, ?, ?)",
+            [(rows[asset], str(mode), operation) for asset, mode, operation in memberships],
+        )
+
+    def add_edges(self, edges: Iterable[tuple[str, str, int, int, bool]]) -> None:
+        """Each is a source, a target, an operation, the line that names the source, and whether it is inferred."""
+        rows = self.rows
+        self._connection.executemany(
+            "INSERT INTO edges VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET inferred = inferred AND ?5",
+            [(rows[target], rows[source], op, line, inferred) for source, target, op, line, inferred in edges],
+        )
+
+    def add_flow(self, operation: int, flow: Flow, uses: Iterable[tuple[str, str, Use, str, int, bool]]) -> None:
+        """Each use is an asset, a column's key, the use, the column's name, the epoch, and whether it is exposed."""
+        rows = self.rows
+        self._connection.execute("INSERT INTO flows VALUES (?, ?)", (operation, _encode(flow)))
+        self._connection.executemany(
+            "INSERT OR IGNORE INTO column_uses VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(rows[a], key, int(use), operation, name, epoch, exposed) for a, key, use, name, epoch, exposed in uses],
+        )
+
+    def drop_old_facts(self, relinked: Collection[int], gone: Collection[int]) -> set[int]:
+        """Delete what earlier runs stored for these programs. Returns the assets that they touched, or touch now."""
+        execute = self._connection.execute
+        old = f"SELECT row FROM operations WHERE row <= {self._last_old} AND program {AMONG}"
+        programs = (among([*relinked, *gone]),)
+        touching = f"SELECT DISTINCT asset FROM memberships WHERE operation > {self._last_old} OR operation IN ({old})"
+        touched = {asset for (asset,) in execute(touching, programs)}
+        if self._last_old:
+            # One scan of each table costs less than keeping it indexed by operation.
+            for table in _BY_OPERATION:
+                execute(f"DELETE FROM {table} WHERE operation IN ({old})", programs)
+            execute(f"DELETE FROM operations WHERE row IN ({old})", programs)
+        execute(f"DELETE FROM linkages WHERE program {AMONG}", (among(gone),))
+        return touched
+
+    def edge_pairs(self) -> Iterable[tuple[int, int]]:
+        """Source and target rows, once for each pair."""
+        return self._connection.execute("SELECT DISTINCT source, target FROM edges")
+
+    def put_assets(self, assets: Iterable[tuple[Asset, Mapping[str, Any] | None]]) -> None:
+        """Make these, with their details, the only assets."""
+        stored = {row[0]: row for row in self._connection.execute("SELECT * FROM assets")}
+        changed = []
+        for asset, details in assets:
+            folded = asset.name.casefold()
+            row = (*msgspec.structs.astuple(asset), folded, leaf_of(folded), _json(details))
+            if stored.pop(asset.row, None) != row:
+                changed.append(row)
+        self._connection.execute(f"DELETE FROM assets WHERE row {AMONG}", (among(stored),))
+        if changed:
+            marks = ", ".join("?" * len(changed[0]))
+            self._connection.executemany(f"INSERT OR REPLACE INTO assets VALUES ({marks})", changed)
+
+    def put_columns(self, used: Collection[int], layouts: Mapping[str, Layout], fold: Fold) -> None:
+        """List anew the columns of assets whose layout or use changed: the layout's first, then any others in use."""
+        execute, executemany = self._connection.execute, self._connection.executemany
+        stored = dict(execute("SELECT asset, layout FROM layouts"))
+        by_row = {self.rows[asset]: layout for asset, layout in layouts.items()}
+        changed = {row: data for row, layout in by_row.items() if (data := _encode(layout)) != stored.pop(row, None)}
+        execute(f"DELETE FROM layouts WHERE asset {AMONG}", (among(stored),))
+        executemany("INSERT OR REPLACE INTO layouts VALUES (?, ?)", changed.items())
+        touched = {*used, *stored, *changed}
+        rows = (among(touched),)
+        execute(f"DELETE FROM columns WHERE asset {AMONG}", rows)
+        executemany(
+            "INSERT OR IGNORE INTO columns VALUES (?, ?, ?, ?, ?)",
+            [
+                (row, fold(field.name), field.name, field.type, position)
+                for row in sorted(touched & by_row.keys())
+                for position, field in enumerate(by_row[row].fields)
+            ],
+        )
+        execute(
+            "INSERT OR IGNORE INTO columns SELECT asset, key, max(name), '', NULL FROM column_uses"
+            f" WHERE asset {AMONG} AND key NOT IN ('{ROWS_KEY}', '{ALL}') GROUP BY asset, key",
+            rows,
+        )
+
+    def put_aliases(self, aliases: Iterable[Alias]) -> None:
+        self._connection.execute("DELETE FROM aliases")
+        self._connection.executemany(
+            "INSERT INTO aliases VALUES (?, ?, ?, ?, ?)",
+            [(self.rows[alias.asset], alias.name, alias.reason, alias.file, alias.line) for alias in aliases],
+        )
+
+    def put_diagnostics(
+        self, notices: Sequence[tuple[Notice, bool]], gaps: Iterable[tuple[str, Direction, int]]
+    ) -> None:
+        """Each notice comes with whether it concerns columns only. A gap names its notice by position."""
+        self._connection.execute("DELETE FROM diagnostics")
+        self._connection.execute("DELETE FROM gaps")
+        self._connection.executemany(
+            "INSERT INTO diagnostics VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(n, *msgspec.structs.astuple(notice), columns_only) for n, (notice, columns_only) in enumerate(notices)],
+        )
+        self._connection.executemany(
+            "INSERT OR IGNORE INTO gaps VALUES (?, ?, ?)", [(self.rows[asset], side, n) for asset, side, n in gaps]
+        )

@@ -1,0 +1,95 @@
+"""Queries about operations, and the evidence that they give."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from lineage_core.model import Asset, Evidence, Excerpt, Mode, Proof, Span
+from lineage_core.store.records import READ, StoredOperation
+
+_SPAN = msgspec.msgpack.Decoder(Span)
+
+
+class OperationQueries:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._operation = lru_cache(maxsize=1024)(self._load_operation)
+        self._source = lru_cache(maxsize=1024)(self._load_source)
+
+    def _load_operation(self, row: int) -> Any:
+        return self._connection.execute(
+            "SELECT o.program, f.label, o.ordinal, o.kind, o.routine, o.run, o.span"
+            " FROM operations o JOIN files f ON f.id = o.program WHERE o.row = ?",
+            (row,),
+        ).fetchone()
+
+    def _load_source(self, program: int, position: int) -> Any:
+        return self._connection.execute(
+            "SELECT root, path, sha256, encoding FROM sources WHERE program = ? AND position = ?", (program, position)
+        ).fetchone()
+
+    def _place(self, program: int, span: Span) -> tuple[str, str, int, int, str, str, int, int, str | None]:
+        root, path, sha256, encoding = self._source(program, span.source)
+        return root, path, span.start_line, span.end_line, sha256, encoding, span.start, span.end, span.text
+
+    def evidence(self, proofs: Iterable[Proof]) -> list[Evidence]:
+        return [self._evidence(proof) for proof in proofs]
+
+    def _evidence(self, proof: Proof) -> Evidence:
+        program, label, ordinal, kind, routine, run, encoded = self._operation(proof.operation)
+        whole = _SPAN.decode(encoded)
+        span = proof.span or whole
+        return Evidence(
+            *self._place(program, span),
+            operation=f"{label}#{ordinal + 1}",
+            kind=kind,
+            program=self._source(program, 0)[1],
+            routine=routine,
+            run=run,
+            line=proof.line,
+            via=tuple((call.label, Excerpt(*self._place(program, call.span))) for call in span.via or whole.via),
+            under=tuple(Excerpt(*self._place(program, test)) for test in dict.fromkeys(whole.under + span.under)),
+        )
+
+    def all(self) -> Iterator[StoredOperation]:
+        """Every operation with its inputs and outputs, in the order of programs and of statements within them."""
+        members: dict[tuple[int, bool], dict[str, None]] = defaultdict(dict)
+        memberships = "SELECT m.operation, m.mode, a.id FROM memberships m JOIN assets a ON a.row = m.asset ORDER BY 3"
+        for operation, mode, asset in self._connection.execute(memberships):
+            members[operation, mode == READ][asset] = None
+        query = "SELECT o.row, o.details FROM operations o JOIN files f ON f.id = o.program ORDER BY f.label, o.ordinal"
+        for row, details in self._connection.execute(query):
+            inputs, outputs = list(members.pop((row, True), ())), list(members.pop((row, False), ()))
+            attributes = msgspec.json.decode(details) if details else {}
+            yield StoredOperation(row, self._evidence(Proof(row)), inputs, outputs, attributes)
+
+    def count(self) -> int:
+        return int(self._connection.execute("SELECT count(*) FROM operations").fetchone()[0])
+
+    def details(self, proof: Proof) -> dict[str, Any]:
+        query = "SELECT details FROM operations WHERE row = ?"
+        (details,) = self._connection.execute(query, (proof.operation,)).fetchone()
+        return dict(msgspec.json.decode(details)) if details else {}
+
+    def writing(self, asset: Asset, limit: int = 100) -> list[tuple[Mode, Proof]]:
+        """The operations that create, fill, change or drop an asset, including those that draw no edge."""
+        rows = self._connection.execute(
+            f"SELECT mode, operation FROM memberships WHERE asset = ? AND mode != '{READ}' ORDER BY operation LIMIT ?",
+            (asset.row, limit),
+        )
+        return [(Mode(mode), Proof(operation)) for mode, operation in rows]
+
+    def only_reading(self, asset: Asset, limit: int = 100) -> list[Proof]:
+        """The queries that read an asset and write nothing."""
+        rows = self._connection.execute(
+            "SELECT m.operation FROM memberships m JOIN operations o ON o.row = m.operation"
+            f" WHERE m.asset = ? AND m.mode = '{READ}' AND o.read_only LIMIT ?",
+            (asset.row, limit),
+        )
+        return [Proof(operation) for (operation,) in rows]

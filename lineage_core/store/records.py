@@ -1,0 +1,127 @@
+"""Rows of the store, as its callers see them."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from lineage_core.model import INFERRED_CONFIDENCE, Asset, Evidence
+from lineage_core.model.flow import Moment, Use
+from lineage_core.model.record import Record
+
+READ = "read"
+"""The mode of a membership that is an input."""
+
+
+class FileStatus(StrEnum):
+    READ = "read"
+    PARTIAL = "partly read"
+    FAILED = "not read"
+    INCLUDED = "included"
+    PENDING = "pending"
+    """Changed, and left out by `--only`. Its earlier facts, if any, still stand."""
+
+
+class FileState(Record, frozen=True):
+    label: str
+    root: str
+    path: str
+    format: str
+    stamp: str = ""
+    """Size and times as last seen. While they stay the same, the file is not hashed again."""
+    sha256: str = ""
+    size: int = 0
+    settings: str = ""
+    """A digest of the settings that apply to it."""
+    reader: str = ""
+    """The versions of this package and of its reader."""
+    notes: tuple[str, ...] = ()
+    status: FileStatus = FileStatus.PENDING
+    dialect: str = ""
+    dialect_reason: str = ""
+    statements: int = 0
+    understood: int = 0
+
+
+class Options(msgspec.Struct, frozen=True):
+    """What a store was built from, and what that left out."""
+
+    paths: tuple[str, ...] = ()
+    dialect: str = ""
+    """The one that was asked for, if any."""
+    dialects: tuple[str, ...] = ()
+    """Every dialect that the flag or the settings name. These have been checked."""
+    case_sensitive: bool = False
+    skipped: dict[str, int] = {}
+    """How many files and folders were passed over, by reason."""
+
+
+class Run(msgspec.Struct, frozen=True):
+    id: int
+    started: str
+    """ISO 8601, in UTC."""
+    seconds: float
+    succeeded: bool
+    message: str = ""
+    parsed: int = 0
+    reused: int = 0
+    removed: int = 0
+    pending: int = 0
+
+
+class Edge(msgspec.Struct, frozen=True):
+    """One operation's flow from one asset to another."""
+
+    source: Asset
+    target: Asset
+    evidence: Evidence
+    code: str
+    """The extracted statement, capped, with credentials masked."""
+    inferred: bool
+
+    @property
+    def step(self) -> int:
+        """Its place in dependency order, which says nothing of when it runs."""
+        return self.target.step
+
+    @property
+    def confidence(self) -> float:
+        return INFERRED_CONFIDENCE if self.inferred else 1.0
+
+
+class Alias(msgspec.Struct, frozen=True):
+    """A name that was linked to an asset by inference."""
+
+    asset: str
+    name: str
+    reason: str
+    file: str
+    line: int
+    confidence: float = INFERRED_CONFIDENCE
+
+
+class StoredOperation(msgspec.Struct, frozen=True):
+    row: int
+    evidence: Evidence
+    inputs: list[str]
+    outputs: list[str]
+    details: dict[str, Any]
+
+
+class CatalogColumn(msgspec.Struct, frozen=True):
+    asset: Asset
+    name: str
+    type: str
+    declared: bool
+    """A layout lists it. Any other column is known only from being used."""
+
+
+class ColumnUse(Record, frozen=True):
+    """An operation's use of a column."""
+
+    operation: int
+    key: str
+    use: Use
+    moment: Moment

@@ -1,0 +1,31 @@
+"""Fragments that the store's queries share."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from lineage_core.model import Asset
+
+ASSET_COLUMNS = ", ".join(f"a.{field}" for field in Asset.__struct_fields__)
+ASSET_WIDTH = len(Asset.__struct_fields__)
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Takes one parameter, made by `among`, however long the list."""
+
+
+def among(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
+
+
+def asset_from(row: Sequence[Any]) -> Asset:
+    return Asset(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5]), bool(row[6]), *row[7:ASSET_WIDTH])
+
+
+def leaf_of(folded: str) -> str:
+    """The end of a name that is indexed: a path's file name up to its first dot, or a dotted name's last part."""
+    if "/" in folded or "\\" in folded:
+        return re.split(r"[/\\]", folded)[-1].partition(".")[0]
+    return folded.rpartition(".")[2]

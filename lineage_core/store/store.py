@@ -1,0 +1,96 @@
+"""Reading a store."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import msgspec
+
+from lineage_core.model import Evidence, Excerpt, Proof
+from lineage_core.model.names import Fold, name_folding
+from lineage_core.store.assets import AssetQueries
+from lineage_core.store.columns import ColumnQueries
+from lineage_core.store.connection import explain, open_for_reading
+from lineage_core.store.diagnostics import DiagnosticQueries
+from lineage_core.store.operations import OperationQueries
+from lineage_core.store.originals import Originals
+from lineage_core.store.records import Edge, FileState, Options, Run
+
+
+def read_options(connection: sqlite3.Connection) -> Options:
+    row = connection.execute("SELECT value FROM meta WHERE key = 'options'").fetchone()
+    return msgspec.json.decode(row[0], type=Options) if row else Options()
+
+
+class Store:
+    """A read-only view of a store as it stood when opened. Opening is cheap; use it on one thread and close it."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+        try:
+            self._connection = open_for_reading(self.path)
+        except sqlite3.Error as error:
+            raise explain(error, self.path) from error
+        self.assets = AssetQueries(self._connection)
+        self.operations = OperationQueries(self._connection)
+        self.columns = ColumnQueries(self._connection)
+        self.diagnostics = DiagnosticQueries(self._connection)
+        self.originals = Originals(self._connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+        if isinstance(error, sqlite3.Error):
+            raise explain(error, self.path) from error
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @cached_property
+    def options(self) -> Options:
+        return read_options(self._connection)
+
+    @cached_property
+    def fold(self) -> Fold:
+        return name_folding(self.options.case_sensitive)
+
+    def files(self) -> list[FileState]:
+        decoder = msgspec.msgpack.Decoder(FileState)
+        return [
+            decoder.decode(state) for (state,) in self._connection.execute("SELECT state FROM files ORDER BY label")
+        ]
+
+    def runs(self, limit: int = 50) -> list[Run]:
+        """The latest runs, newest first."""
+        rows = self._connection.execute("SELECT * FROM runs ORDER BY id DESC LIMIT ?", (limit,))
+        return [Run(row[0], row[1], row[2], bool(row[3]), *row[4:]) for row in rows]
+
+    @property
+    def revision(self) -> int:
+        """The last run that changed the facts, or 0 if none has. Anything cached from a store should be keyed by it."""
+        row = self._connection.execute("SELECT value FROM meta WHERE key = 'revision'").fetchone()
+        return int(row[0]) if row else 0
+
+    def edges(self, *, source: str | None = None, target: str | None = None) -> Iterator[Edge]:
+        """Edges with their code and lines, one for each operation; all of them, or those at the given asset ids."""
+        for first, second, proof, inferred in self.assets.edges(source=source, target=target):
+            (evidence,) = self.evidence([proof])
+            yield Edge(first, second, evidence, self.snippet(evidence), inferred)
+
+    def evidence(self, proofs: Iterable[Proof]) -> list[Evidence]:
+        return self.operations.evidence(proofs)
+
+    def original(self, sha256: str) -> bytes:
+        """The bytes of a source exactly as they were analysed, whatever has become of the file."""
+        return self.originals.data(sha256)
+
+    def snippet(self, excerpt: Excerpt) -> str:
+        return self.originals.snippet(excerpt)
