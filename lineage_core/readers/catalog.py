@@ -1,0 +1,131 @@
+"""The files of a workspace, and the questions that a reader may ask about them."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from lineage_core.model.record import Record
+
+
+class Entry(Record, frozen=True):
+    label: str
+    """Its path, prefixed with its root's name where there are several roots. Unique in a workspace."""
+    root: str
+    path: str
+    format: str = ""
+    """The name of its reader, if it has one."""
+    notes: tuple[str, ...] = ()
+    """What its reader's survey found."""
+
+    @property
+    def location(self) -> Path:
+        return Path(self.root, self.path)
+
+
+class Question(StrEnum):
+    PATH = "path"
+    NOTE = "note"
+    FORMAT = "format"
+    MAJORITY = "majority"
+
+
+class Request(Record, frozen=True):
+    question: Question
+    argument: str
+    folder: str = ""
+    """The absolute folder that nearness is measured from."""
+
+
+class Catalog:
+    """Answers depend on nothing but the entries, so asking again shows whether a cached reading still holds."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.entries = {entry.label: entry for entry in entries}
+        self._answers: dict[Request, tuple[str, ...]] = {}
+
+    def answer(self, request: Request) -> tuple[str, ...]:
+        if request not in self._answers:
+            self._answers[request] = tuple(self._work_out(request))
+        return self._answers[request]
+
+    def _work_out(self, request: Request) -> Iterable[str]:
+        match request.question:
+            case Question.PATH:
+                return self._by_path(request.argument, request.folder)
+            case Question.NOTE:
+                return _nearest(self._by_note.get(request.argument, ()), request.folder)
+            case Question.FORMAT:
+                return sorted(label for label, entry in self.entries.items() if entry.format == request.argument)
+            case Question.MAJORITY:
+                return self._majority(request.argument, request.folder)
+
+    def _by_path(self, written: str, folder: str) -> list[str]:
+        """The file that the path leads to from `folder`; else the longest matching tail, then the nearest folder."""
+        path = written.replace("\\", "/")
+        parts = PurePosixPath(path.casefold()).parts
+        named = self._by_file_name.get(parts[-1], []) if parts else []
+        exact = posixpath.normpath(posixpath.join(folder, path))
+        if found := [entry.label for entry in named if entry.location.as_posix() == exact]:
+            return found
+        tails = [_common(parts[::-1], PurePosixPath(e.location.as_posix().casefold()).parts[::-1]) for e in named]
+        longest = max(tails, default=0)
+        return _nearest([entry for entry, tail in zip(named, tails, strict=True) if tail == longest], folder)
+
+    def _majority(self, prefix: str, folder: str) -> list[str]:
+        """The commonest notes that start with `prefix`, in the nearest folder that has any beneath it."""
+        for ancestor in (PurePosixPath(folder), *PurePosixPath(folder).parents):
+            counts = {note: n for note, n in self._notes_beneath.get(ancestor, {}).items() if note.startswith(prefix)}
+            if counts:
+                return sorted(note for note, count in counts.items() if count == max(counts.values()))
+        return []
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[Entry]]:
+        index = defaultdict(list)
+        for entry in self.entries.values():
+            index[posixpath.basename(entry.path).casefold()].append(entry)
+        return index
+
+    @cached_property
+    def _by_note(self) -> dict[str, list[Entry]]:
+        index = defaultdict(list)
+        for entry in self.entries.values():
+            for note in entry.notes:
+                index[note].append(entry)
+        return index
+
+    @cached_property
+    def _notes_beneath(self) -> dict[PurePosixPath, Counter[str]]:
+        within: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        for entry in self.entries.values():
+            if entry.notes:
+                within[entry.root, posixpath.dirname(entry.path)].update(entry.notes)
+        beneath: dict[PurePosixPath, Counter[str]] = defaultdict(Counter)
+        for (root, inside), notes in within.items():
+            folder = PurePosixPath(Path(root, inside).as_posix())
+            for ancestor in (folder, *folder.parents):
+                beneath[ancestor].update(notes)
+        return beneath
+
+
+def _common(first: Sequence[str], second: Sequence[str]) -> int:
+    """The length of the start that two sequences share."""
+    pairs = zip(first, second, strict=False)
+    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))
+
+
+def _nearest(entries: Sequence[Entry], folder: str) -> list[str]:
+    """Those that take the fewest steps up from `folder`, and then the fewest down."""
+    here = PurePosixPath(folder).parts
+
+    def steps(entry: Entry) -> tuple[int, int]:
+        there = PurePosixPath(entry.location.parent.as_posix()).parts
+        return -_common(here, there), len(there)
+
+    fewest = min(map(steps, entries), default=None)
+    return sorted(entry.label for entry in entries if steps(entry) == fewest)

@@ -1,0 +1,90 @@
+"""A reader's only way to other files. It records every request, misses too, so that the result can be cached."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cached_property
+
+from lineage_core.model import InputError, Settings, SourceId
+from lineage_core.model.text import Text, decode
+from lineage_core.readers.catalog import Catalog, Entry, Question, Request
+from lineage_core.readers.table import reader_named
+
+_MEGABYTE = 1_000_000
+
+
+def load_bytes(entry: Entry, settings: Settings) -> bytes:
+    """The file's content. One past the size limit is refused unread."""
+    reader = reader_named(entry.format)
+    setting = "lineage_file_mb" if reader and not reader.script else "script_mb"
+    limit = getattr(settings.limits, setting)
+    try:
+        if (size := entry.location.stat().st_size / _MEGABYTE) > limit:
+            cause = f"The file has {size:,.1f} MB, past the limit of {limit:g} MB."
+            raise InputError(f"{cause} Raise `limits.{setting}` in lineage.toml to read it.", entry.path)
+        return entry.location.read_bytes()
+    except OSError as error:
+        raise InputError(f"The file cannot be opened: {error.strerror}.", entry.path) from None
+
+
+class Source:
+    """An open file. `position` is what its spans carry as `Span.source`."""
+
+    def __init__(self, entry: Entry, data: bytes, position: int = 0, encoding: str = "") -> None:
+        self.entry, self.data, self.position = entry, data, position
+        self._encoding = encoding
+
+    @cached_property
+    def text(self) -> Text:
+        """Raises `InputError` if the file is not text."""
+        return decode(self.data, self._encoding)
+
+    @cached_property
+    def id(self) -> SourceId:
+        # A reader that takes the bytes as they are leaves detection to whoever shows the file.
+        encoding = self.text.encoding if "text" in vars(self) else self._encoding
+        return SourceId(self.entry.root, self.entry.path, hashlib.sha256(self.data).hexdigest(), encoding)
+
+    @property
+    def folder(self) -> str:
+        return self.entry.location.parent.as_posix()
+
+
+class Lookup:
+    def __init__(self, catalog: Catalog, program: Source, settings: Settings) -> None:
+        self.settings = settings
+        self.sources = {program.entry.label: program}
+        self.requests: dict[Request, tuple[str, ...]] = {}
+        self.included: set[str] = set()
+        self._catalog, self._program = catalog, program
+
+    def find(self, path: str, near: Source | None = None) -> list[Entry]:
+        """The files that a path in the code may mean. More than one is a tie, which the reader should report."""
+        return self._entries(Request(Question.PATH, path, (near or self._program).folder))
+
+    def find_noted(self, note: str, near: Source | None = None) -> list[Entry]:
+        """The nearest files whose survey made this note. More than one is a tie."""
+        return self._entries(Request(Question.NOTE, note, (near or self._program).folder))
+
+    def all_of_format(self, name: str) -> list[Entry]:
+        return self._entries(Request(Question.FORMAT, name))
+
+    def majority(self, prefix: str) -> tuple[str, ...]:
+        """The commonest notes of the program's neighbours, among those with this prefix. More than one is a tie."""
+        return self._ask(Request(Question.MAJORITY, prefix, self._program.folder))
+
+    def open(self, entry: Entry, *, include: bool = False) -> Source:
+        """Open a file that was found. An included file is no longer a program of its own. Raises `InputError`."""
+        if entry.label not in self.sources:
+            data = load_bytes(entry, self.settings)
+            self.sources[entry.label] = Source(entry, data, len(self.sources), self.settings.encoding)
+        if include and entry.label != self._program.entry.label:
+            self.included.add(entry.label)
+        return self.sources[entry.label]
+
+    def _entries(self, request: Request) -> list[Entry]:
+        return [self._catalog.entries[label] for label in self._ask(request)]
+
+    def _ask(self, request: Request) -> tuple[str, ...]:
+        self.requests[request] = self._catalog.answer(request)
+        return self.requests[request]

@@ -1,0 +1,95 @@
+"""Choosing a file's dialect: as told, else by marks in it, else as its neighbours, else by trial."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from sqlglot.dialects import DIALECTS
+
+from lineage_core.model import InputError, UsageError
+from lineage_core.readers.lookup import Lookup, Source
+
+GENERIC = "generic"
+NAMES = frozenset({GENERIC, *(name.lower() for name in DIALECTS)} - {"dialect", "dialects"})
+
+_SETTLED = "dialect:"
+_POSSIBLE = "dialects:"
+_MARK = "mark:"
+
+_TRIAL_ORDER = (GENERIC, "postgres", "snowflake", "tsql", "bigquery", "mysql", "oracle", "spark", "duckdb", "redshift")
+_MOST_SCANNED = 300_000
+
+_MARKS = (
+    (r"\n[ \t]*go[ \t]*\d*[ \t]*(?:\n|$)", "tsql"),
+    (r"\[\w[\w ]*\]\.\[|(?:from|join|into|table|view|procedure) +\[\w", "tsql"),
+    (r"dbo\.|nolock\b|getdate\(|nocount\b|declare +@|create +or +alter\b|n?varchar *\(max", "tsql"),
+    (r"(?:into|from|table|join) +##?\w|(?:cross|outer) +apply\b|identity *\(\d", "tsql"),
+    (r"plpgsql\b|search_path\b|\n\\[a-z]+\b|(?:big)?serial\b|jsonb\b|owner +to\b|pg_catalog\b", "postgres"),
+    (r"generate_series\b|distinct +on\b|on +conflict\b|double +precision\b|filter *\(where\b", "postgres duckdb"),
+    (r"::[a-z]", "postgres snowflake redshift duckdb databricks"),
+    (r"\$\$", "postgres snowflake redshift"),
+    (r"varchar2\b|from +dual\b|\n/[ \t]*(?:\n|$)|rownum\b|dbms_\w|%rowtype\b|editionable\b|tablespace +\"", "oracle"),
+    (r"engine *= *(?:innodb|myisam)|auto_increment\b|on +duplicate +key\b|\ndelimiter |rename +table\b", "mysql"),
+    (r"`[\w-]+\.[\w.*-]+`|int64\b|float64\b|safe_(?:cast|divide)\b|datetime_(?:diff|sub|add)\b", "bigquery"),
+    (r"`\w+`", "mysql bigquery spark hive databricks clickhouse"),
+    (r"flatten *\(|iff *\(|timestamp_[nl]?tz\b|transient +table\b|use +warehouse\b|variant\b", "snowflake"),
+    (r"qualify\b", "snowflake bigquery duckdb databricks redshift teradata"),
+    (r"(?:dist|sort)key\b|diststyle\b|iam_role\b", "redshift"),
+    (r"lateral +view\b|insert +overwrite +table\b|stored +as\b|tblproperties\b", "spark hive databricks"),
+    (r"using +delta\b|zorder\b", "databricks"),
+    (r"read_(?:csv|parquet|json)\w* *\(|union +all +by +name\b|hugeint\b", "duckdb"),
+    (r"\w*mergetree\b|array +join\b|lowcardinality\b", "clickhouse"),
+    (r"multiset +table\b|volatile +table\b|primary +index\b", "teradata"),
+    (r"autoincrement\b|pragma +\w+ *=|without +rowid\b", "sqlite"),
+)
+_NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.DOTALL)
+_ANY_MARK = re.compile("|".join(f"({pattern})" for pattern, _ in _MARKS))
+
+
+def check_dialects(names: Collection[str], from_flag: str) -> None:
+    for name in sorted(set(names) - NAMES):
+        message = f"There is no SQL dialect called {name!r}. Choose from: {', '.join(sorted(NAMES))}."
+        raise UsageError(message) if name == from_flag else InputError(message, "lineage.toml")
+
+
+def dialect_notes(text: str) -> list[str]:
+    """The dialects that explain most of the file's marks. A mark that few dialects share weighs more."""
+    code = "\n" + _NOT_CODE.sub(" ", text[:_MOST_SCANNED]).lower()
+    found: dict[int, str] = {}
+    for match in _ANY_MARK.finditer(code):
+        starts_a_word = not (
+            match[0][0].isalpha() and (code[match.start() - 1].isalnum() or code[match.start() - 1] == "_")
+        )
+        if starts_a_word:
+            found.setdefault((match.lastindex or 1) - 1, match[0].strip())
+    scores: Counter[str] = Counter()
+    for number in found:
+        dialects = _MARKS[number][1].split()
+        scores.update(dict.fromkeys(dialects, 60 // len(dialects)))
+    best = [dialect for dialect, score in scores.items() if score == max(scores.values())]
+    if not best:
+        return []
+    example = next(mark for number, mark in found.items() if best[0] in _MARKS[number][1].split())
+    return [_SETTLED + best[0] if len(best) == 1 else _POSSIBLE + " ".join(best), _MARK + example[:30]]
+
+
+def dialects_to_try(source: Source, lookup: Lookup) -> Iterator[tuple[str, str]]:
+    """Each with the reason to show for it, best first. Neighbours are asked only if they are needed."""
+    if lookup.settings.dialect:
+        yield lookup.settings.dialect, "as set"
+        return
+    notes = {note[: note.find(":") + 1]: note.partition(":")[2] for note in source.entry.notes}
+    possible = (notes.get(_SETTLED) or notes.get(_POSSIBLE, "")).split()
+    marked = f"by marks in the file: {notes.get(_MARK)}"
+    reasons = dict.fromkeys(possible[:1], marked) if _SETTLED in notes else {}
+    yield from reasons.items()
+    around = [note.removeprefix(_SETTLED) for note in lookup.majority(_SETTLED)]
+    later = [(name, "like its neighbours") for name in around if name in possible or not possible]
+    later += [(name, marked) for name in possible]
+    later += [(name, "by trial") for name in (*around, *_TRIAL_ORDER)]
+    for name, reason in later:
+        if name not in reasons:
+            reasons[name] = reason
+            yield name, reason

@@ -1,0 +1,89 @@
+"""sqlglot's tokenizer and parser for one dialect, and the ways in which that dialect's names resolve."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+
+from sqlglot import Dialect, ErrorLevel, ParseError, exp
+from sqlglot.tokenizer_core import Token
+from sqlglot.tokens import Tokenizer
+
+from lineage_core.readers.sql.dialects import GENERIC
+
+# What sqlglot cannot parse comes back as a `Command` and is reported from there, with its file and line.
+logging.getLogger("sqlglot").addFilter(lambda record: "Falling back to parsing" not in record.getMessage())
+
+_FAMILIES = {
+    **dict.fromkeys(("fabric",), "tsql"),
+    **dict.fromkeys(("materialize", "risingwave"), "postgres"),
+    **dict.fromkeys(("doris", "singlestore", "starrocks"), "mysql"),
+    **dict.fromkeys(("databricks", "spark2"), "spark"),
+    **dict.fromkeys(("athena", "dune", "presto"), "trino"),
+}
+_NO_LATERAL_ALIASES = frozenset({"bigquery", "hive", "mysql", "oracle", "postgres", "sqlite", "trino", "tsql"})
+_NEED_RECURSIVE = frozenset(
+    {GENERIC, "bigquery", "clickhouse", "duckdb", "hive", "mysql", "postgres", "redshift", "spark", "trino"}
+)
+_PSEUDO_COLUMNS = {
+    "oracle": {"rownum", "rowid", "level", "user", "uid", "ora_rowscn", "connect_by_isleaf", "sqlcode", "sqlerrm"},
+    "postgres": {"ctid", "xmin", "xmax", "tableoid", "user", "session_user", "current_role", "current_schema"},
+    "tsql": {"user", "system_user", "session_user", "$action"},
+    "sqlite": {"rowid"},
+    "duckdb": {"rowid"},
+    "bigquery": {"_partitiontime", "_partitiondate", "_table_suffix", "_file_name"},
+    "snowflake": {"metadata$action", "metadata$isupdate", "metadata$row_id", "metadata$filename"},
+}
+_NOT_COLUMNS = frozenset({"default", "sysdate", "systimestamp", "current_user", "localtimestamp"})
+
+
+class UnparsableError(Exception):
+    def __init__(self, cause: str, offset: int) -> None:
+        super().__init__(cause)
+        self.cause, self.offset = cause, offset
+
+
+class Grammar:
+    def __init__(self, name: str) -> None:
+        self.name, self.family = name, _FAMILIES.get(name, name)
+        # Athena's tokenizer picks an engine for a whole text, so it cannot be handed statements one by one.
+        self._dialect = Dialect.get_or_raise({GENERIC: "", "athena": "trino"}.get(name, name))
+        self.lateral_aliases = self.family not in _NO_LATERAL_ALIASES
+        """A select list, and WHERE, may use the list's own aliases."""
+        self.implicit_recursion = self.family not in _NEED_RECURSIVE
+        self.pseudo_columns = _NOT_COLUMNS.union(_PSEUDO_COLUMNS.get(self.family, ()))
+
+    def tokenizer(self) -> Tokenizer:
+        return self._dialect.tokenizer()
+
+    def parse(self, tokens: Sequence[Token], text: str) -> exp.Expr:
+        """One statement, without its semicolon. Raises `UnparsableError`."""
+        try:
+            trees = self._dialect.parser(error_level=ErrorLevel.IMMEDIATE).parse(list(tokens), text)
+        except ParseError as error:
+            raise _unparsable(error, tokens) from None
+        except RecursionError:
+            raise UnparsableError("it is nested too deeply", tokens[0].start) from None
+        except Exception as error:  # Malformed input trips sqlglot's builders in many ways.
+            raise UnparsableError(f"the parser failed ({type(error).__name__})", tokens[0].start) from None
+        if len(trees) != 1 or trees[0] is None:
+            raise UnparsableError("it is not one statement", tokens[0].start)
+        return trees[0]
+
+
+@cache
+def grammar_for(name: str) -> Grammar:
+    return Grammar(name)
+
+
+def _unparsable(error: ParseError, tokens: Sequence[Token]) -> UnparsableError:
+    detail = error.errors[0] if error.errors else {}
+    place = detail.get("line"), detail.get("col")
+    token = next((token for token in tokens if (token.line, token.col) == place), tokens[0])
+    description = str(detail.get("description") or "")
+    # sqlglot's other descriptions speak of its own classes and tokens.
+    expected = description.startswith("Expecting") and len(description) < 20
+    hint = f" (expecting {description.removeprefix('Expecting ')})" if expected else ""
+    ending = "it ends too early, or goes wrong" if token is tokens[-1] else "it goes wrong"
+    return UnparsableError(f"{ending} at {token.text[:40]!r}{hint}", token.start)

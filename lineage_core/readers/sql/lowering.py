@@ -1,0 +1,87 @@
+"""From a parsed statement to operations."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+
+from lineage_core.model import Diagnostic, Mode, Operation, Scope, Write
+from lineage_core.readers.sql.changes import ChangeReader
+from lineage_core.readers.sql.definitions import DefinitionReader
+from lineage_core.readers.sql.frames import Frame
+from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError, name_parts
+from lineage_core.readers.sql.segments import Segments
+from lineage_core.readers.sql.session import Session
+
+_CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
+
+
+def lower(tree: exp.Expr, session: Session, segments: Segments) -> tuple[list[Operation], list[Diagnostic]]:
+    """Raises `UnsupportedError` for a statement whose effect on data is not understood."""
+    plan = PlanBuilder(session, segments)
+    kind = _Lowering(plan).statement(tree)
+    operations = [plan.operation(kind, unordered=kind == "create_view")] if plan.inputs or plan.writes else []
+    if isinstance(tree, exp.Create) and isinstance(tree.this, exp.Schema):
+        operations += _computed_columns(tree.this, PlanBuilder(session, segments))
+    return operations, plan.diagnostics()
+
+
+def _computed_columns(table: exp.Schema, plan: PlanBuilder) -> list[Operation]:
+    """They follow whatever is written later, as a view does."""
+    definitions = [each for each in table.expressions if each.args.get("constraints")]
+    outputs = DefinitionReader(ChangeReader(plan).queries).computed_columns(table.this, definitions)
+    name = plan.session.table(name_parts(table))
+    if not outputs:
+        return []
+    plan.writes.append(Write(name, Mode.UPDATE, scope=plan.add(Scope("", plan.span, (), tuple(outputs)))))
+    return [plan.operation("computed_columns", unordered=True)]
+
+
+class _Lowering:
+    def __init__(self, plan: PlanBuilder) -> None:
+        self._plan, self._changes = plan, ChangeReader(plan)
+        self._queries = self._changes.queries
+        self._definitions = DefinitionReader(self._queries)
+
+    def statement(self, tree: exp.Expr) -> str:
+        """Fills the plan, and returns the kind of operation."""
+        if isinstance(tree, exp.Query | exp.Pivot | exp.Values):
+            return self._query(tree)
+        frame = self._queries.with_ctes(tree, Frame())
+        if isinstance(tree, _CHANGES):
+            self._changes.read(tree, frame)
+            return tree.key
+        if isinstance(tree, exp.MultitableInserts):
+            self._changes.multi_insert(tree, frame)
+            return "insert"
+        return self._definition(tree, frame)
+
+    def _definition(self, tree: exp.Expr, frame: Frame) -> str:
+        kind = str(tree.args.get("kind") or "").lower()
+        if (isinstance(tree, exp.Create) and kind in ("table", "view")) or (
+            isinstance(tree, exp.Cache) and tree.expression
+        ):
+            return f"create_{self._definitions.create(tree, frame).rpartition(' ')[2]}"
+        if isinstance(tree, exp.Alter) and kind in ("table", "view"):
+            return self._definitions.alter(tree, frame)
+        if isinstance(tree, exp.Drop) and kind in ("table", "view"):
+            self._definitions.drop(tree.args.get("tables") or [tree.this], kind)
+            return "drop"
+        if isinstance(tree, exp.TruncateTable):
+            self._definitions.truncate(tree)
+            return "truncate"
+        raise UnsupportedError("this kind of statement is not understood")
+
+    def _query(self, tree: exp.Expr) -> str:
+        first = tree
+        while isinstance(first, exp.SetOperation | exp.Subquery):
+            first = first.this
+        scope = self._queries.query(tree, Frame())
+        if (into := first.args.get("into")) is None:
+            return "select"
+        parts = name_parts(into.this) if into.this else []
+        if not parts or parts[0].startswith("@") or self._plan.session.variable(parts):
+            raise UnsupportedError("it selects into a variable")
+        temporary = bool(into.args.get("temporary")) and not parts[-1].startswith("#")
+        name = self._plan.session.create(parts, temporary=temporary)
+        self._plan.writes.append(Write(name, Mode.REPLACE, "table", scope=scope))
+        return "select_into"

@@ -1,0 +1,215 @@
+"""From a query to scopes: CTEs, set operations and the clauses of a SELECT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from lineage_core.model import ALL, Combine, Effect, Output, Reference, Scope, Selector
+from lineage_core.model.plan import UNNAMED
+from lineage_core.readers.sql.expressions import ExpressionReader
+from lineage_core.readers.sql.frames import Frame
+from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError
+from lineage_core.readers.sql.projections import Projections
+from lineage_core.readers.sql.sources import SourceReader
+
+_SET_WORDS = (TokenType.UNION, TokenType.EXCEPT, TokenType.INTERSECT)
+_FILTERS = ("prewhere", "where", "connect")
+_ORDERINGS = ("order", "sort", "cluster", "distribute")
+
+
+class QueryReader:
+    def __init__(self, plan: PlanBuilder, changing: Callable[[exp.Expr, Frame], int] | None = None) -> None:
+        """`changing` reads a CTE that is an INSERT, UPDATE or DELETE, and gives the relation that it returns."""
+        self.plan, self._changing = plan, changing
+        self.expressions = ExpressionReader(plan, self.query)
+        self.sources = SourceReader(plan, self.expressions, self.query)
+        self.projections = Projections(plan, self.expressions)
+
+    def query(self, node: exp.Expr, outer: Frame, label: str = "", names: Sequence[str] = ()) -> int:
+        """The relation that holds a query's result, with its leading columns renamed to `names`."""
+        frame = self.with_ctes(node, outer)
+        if isinstance(node, exp.SetOperation):
+            return self._set_operation(node, frame, label, names)
+        if names:
+            return self.plan.renamed(self._plain_query(node, frame, ""), names, label)
+        return self._plain_query(node, frame, label)
+
+    def _plain_query(self, node: exp.Expr, frame: Frame, label: str) -> int:
+        if isinstance(node, exp.Select):
+            return self.select(node, frame, label)
+        if isinstance(node, exp.Values):
+            return self.values(
+                [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions], frame, label
+            )
+        if isinstance(node, exp.Subquery | exp.Paren) and not any(
+            map(node.args.get, ("order", "pivots", "joins", "where"))
+        ):
+            return self.query(node.this, frame, label)
+        if isinstance(node, exp.Pivot):
+            return self.sources.pivot_statement(node, frame, label)
+        if isinstance(node, exp.Insert | exp.Update | exp.Delete | exp.Merge) and self._changing:
+            return self._changing(node, frame)
+        if not isinstance(node, exp.Subquery | exp.Table):
+            raise UnsupportedError(f"a query was expected, not {node.key}")
+        own = Frame(frame, scope=self.plan.reserve())
+        self.sources.add(node, own)
+        self._order(node, own)
+        star = Selector(tuple(own.visible), self.plan.segments.around(node))
+        self.plan.scopes[own.scope] = Scope(label, self.plan.span, tuple(own.visible), (star,), tuple(own.rows))
+        return own.scope
+
+    def with_ctes(self, node: exp.Expr, outer: Frame) -> Frame:
+        """A CTE sees those before it, and itself only if it is recursive; so one may shadow the table it reads."""
+        if (clause := node.args.get("with_")) is None:
+            return outer
+        frame = Frame(outer)
+        for cte in clause.expressions:
+            name, names = self.plan.fold(cte.alias), cte.alias_column_names
+            body = cte.this.unnest() if isinstance(cte.this, exp.Subquery) else cte.this
+            if cte.args.get("scalar"):
+                frame.constants[name] = cte.this
+            elif isinstance(body, exp.SetOperation) and (clause.recursive or self.plan.grammar.implicit_recursion):
+                frame.ctes[name] = self._set_operation(body, self.with_ctes(body, frame), cte.alias, names, itself=name)
+            else:
+                frame.ctes[name] = self.query(cte.this, frame, cte.alias, names)
+        return frame
+
+    def _set_operation(
+        self, node: exp.SetOperation, outer: Frame, label: str, names: Sequence[str], itself: str = ""
+    ) -> int:
+        plan, own = self.plan, Frame(outer, scope=self.plan.reserve())
+        first, others = _branches(node)
+        sources = [self.query(first, outer)]
+        later = Frame(outer, {itself: own.scope}) if itself else outer
+        for operator, branch in others:
+            relation = self.query(branch, later)
+            span = plan.segments.keyword_before(branch, _SET_WORDS)
+            if not isinstance(operator, exp.Except):
+                sources.append(relation)
+            if not isinstance(operator, exp.Union):
+                compared = ((own.scope, relation),)
+                own.rows += [
+                    Reference(ALL, compared, Effect.FILTER, span),
+                    Reference(None, ((relation,),), Effect.FILTER, span),
+                ]
+            elif operator.args.get("distinct"):
+                own.rows = [each for each in own.rows if each.effect is not Effect.GROUP_BY]
+                own.rows.append(Reference(ALL, ((own.scope,),), Effect.GROUP_BY, span))
+        own.visible.append(own.scope)
+        self._order(node, own)
+        combine = Combine.BY_POSITION
+        if node.args.get("by_name"):
+            combine = Combine.BY_SHARED_NAME if node.kind == "INNER" else Combine.BY_NAME
+        by_position = combine is Combine.BY_POSITION
+        plan.scopes[own.scope] = Scope(
+            label if by_position or not names else "",
+            plan.span,
+            tuple(sources),
+            (),
+            tuple(own.rows),
+            combine,
+            tuple(names) if by_position else (),
+            implicit=True,
+        )
+        return own.scope if by_position or not names else plan.renamed(own.scope, names, label)
+
+    def values(
+        self, rows: Sequence[Sequence[exp.Expr]], frame: Frame, label: str = "", names: Sequence[str] = ()
+    ) -> int:
+        """Rows of expressions. Each column gathers what all the rows put in it."""
+        plan, outputs = self.plan, []
+        for position, first in enumerate(rows[0] if rows else ()):
+            span = plan.segments.around(first)
+            cells = [row[position] for row in rows if position < len(row)]
+            default = f"column{position + 1}" if label else f"{UNNAMED}{position}"
+            name = names[position] if position < len(names) else first.alias or default
+            outputs.append(Output(name, span, tuple(self.expressions.references(cells, frame, within=span))))
+        return plan.add(Scope(label, plan.span, (), tuple(outputs)))
+
+    def select(self, node: exp.Select, outer: Frame, label: str = "", given: Frame | None = None) -> int:
+        """`given` has the sources of a SELECT whose FROM stands elsewhere."""
+        plan, args = self.plan, node.args
+        frame = Frame(outer, scope=plan.reserve())
+        if given:
+            frame.sources, frame.visible, frame.rows = [*given.sources], [*given.visible], [*given.rows]
+        self.sources.from_clause(node, frame)
+        frame.windows = {plan.fold(window.name): window for window in args.get("windows") or ()}
+        outputs = self.projections.read(node, frame)
+        aliases = {plan.fold(item.alias) for item in node.expressions if item.alias}
+
+        frame.aliases = aliases if plan.grammar.lateral_aliases or plan.grammar.family == "sqlite" else set()
+        self._affect(frame, [args.get(key) for key in _FILTERS], Effect.FILTER)
+        frame.aliases = aliases
+        self._group(node, frame, outputs)
+        self._affect(frame, [args.get("having"), args.get("qualify")], Effect.FILTER)
+        frame.aliases_first = True
+        self._distinct(node, frame)
+        self._order(node, frame)
+        plan.scopes[frame.scope] = Scope(label, plan.span, tuple(frame.visible), tuple(outputs), tuple(frame.rows))
+        return frame.scope
+
+    def _affect(self, frame: Frame, node: object, effect: Effect) -> None:
+        found = self.expressions.references(node, frame, effect)
+        frame.rows += found
+
+    def _keys(self, frame: Frame, keys: Sequence[exp.Expr], effect: Effect) -> None:
+        """Keys may be ordinals, or ALL."""
+        own = ((frame.scope,),)
+        for key in keys:
+            value = key.this if isinstance(key, exp.Ordered) else key
+            if isinstance(value, exp.Literal) and value.is_int and int(value.name) > 0:
+                frame.rows.append(Reference(int(value.name) - 1, own, effect, self.plan.segments.around(value)))
+            elif isinstance(value, exp.Var) and value.name.upper() == "ALL":
+                frame.rows.append(Reference(ALL, own, effect))
+            elif isinstance(value, exp.Rollup | exp.Cube | exp.GroupingSets | exp.Tuple):
+                self._keys(frame, value.expressions, effect)
+            elif isinstance(value, exp.Column) or not frame.aliases_first:
+                self._affect(frame, value, effect)
+            else:
+                # Only a bare name prefers the alias: in `ORDER BY -x`, x is the source's column.
+                frame.aliases_first = False
+                self._affect(frame, value, effect)
+                frame.aliases_first = True
+
+    def _group(self, node: exp.Select, frame: Frame, outputs: Sequence[Output | Selector]) -> None:
+        if (group := node.args.get("group")) is None:
+            return
+        self._keys(frame, list(group.iter_expressions()), Effect.GROUP_BY)
+        for output in outputs if group.args.get("all") else ():
+            if isinstance(output, Selector):
+                frame.rows.append(Reference(ALL, (output.relations,), Effect.GROUP_BY, output.span))
+            elif all(reference.effect is not Effect.AGGREGATION for reference in output.references):
+                frame.rows.append(Reference(output.name, ((frame.scope,),), Effect.GROUP_BY, output.span))
+
+    def _distinct(self, node: exp.Select, frame: Frame) -> None:
+        if (distinct := node.args.get("distinct")) is None:
+            return
+        if on := distinct.args.get("on"):
+            self._keys(frame, [on], Effect.GROUP_BY)
+        elif node.expressions:
+            span = self.plan.segments.keyword_before(node.expressions[0], (TokenType.DISTINCT, TokenType.SELECT))
+            frame.rows.append(Reference(ALL, ((frame.scope,),), Effect.GROUP_BY, span))
+
+    def _order(self, node: exp.Expr, frame: Frame) -> None:
+        for clause in filter(None, map(node.args.get, _ORDERINGS)):
+            self._keys(frame, clause.expressions, Effect.SORT)
+        self._affect(frame, [node.args.get("limit"), node.args.get("offset")], Effect.FILTER)
+
+
+def _branches(node: exp.SetOperation) -> tuple[exp.Expr, list[tuple[exp.SetOperation, exp.Expr]]]:
+    """Unrolls a chain, which may be thousands long, into its first query and each later one with its operator."""
+    others = [(node, node.expression)]
+    first = node.this
+    while _continues(first, node):
+        others.append((first, first.expression))
+        first = first.this
+    return first, others[::-1]
+
+
+def _continues(inner: exp.Expr, outer: exp.SetOperation) -> bool:
+    if not isinstance(inner, exp.SetOperation) or any(map(inner.args.get, ("with_", "order", "limit"))):
+        return False
+    return (inner.args.get("by_name"), inner.kind) == (outer.args.get("by_name"), outer.kind)

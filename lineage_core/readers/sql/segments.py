@@ -1,0 +1,176 @@
+"""Exact spans for expressions.
+
+Only names and literals carry positions in sqlglot's trees, so a closing END or bracket would be lost. Instead the
+tokens are cut into segments, one for each select item, condition and source, and a name finds the segment around it.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import Token
+from sqlglot.tokenizer_core import TokenType as T
+
+from lineage_core.model import Span
+
+SpanAt: TypeAlias = Callable[[int, int], Span]
+"""Makes the span for two offsets into the text that is being read."""
+
+_CONDITIONS = frozenset({T.WHERE, T.PREWHERE, T.ON, T.HAVING, T.QUALIFY, T.START_WITH, T.CONNECT_BY, T.WHEN})
+_CLAUSES = _CONDITIONS | {
+    *(T.SELECT, T.FROM, T.JOIN, T.USING, T.GROUP_BY, T.WINDOW, T.ORDER_BY, T.LIMIT, T.FETCH, T.INTO, T.SET, T.VALUES),
+    *(T.UNION, T.EXCEPT, T.INTERSECT, T.THEN, T.RETURNING, T.CLUSTER_BY, T.DISTRIBUTE_BY, T.SORT_BY, T.PIPE_GT),
+    T.INSERT,
+}
+_JOIN_WORDS = frozenset({T.LEFT, T.RIGHT, T.FULL, T.INNER, T.OUTER, T.CROSS, T.NATURAL, T.SEMI, T.ANTI, T.ASOF})
+_OPENING = frozenset({T.L_PAREN, T.L_BRACKET, T.L_BRACE, T.CASE})
+_CLOSING = frozenset({T.R_PAREN, T.R_BRACKET, T.R_BRACE, T.END})
+_QUERY_STARTS = frozenset({T.SELECT, T.WITH, T.FROM, T.VALUES, T.INSERT, T.UPDATE, T.DELETE})
+_SIGNIFICANT = _CLAUSES | _OPENING | _CLOSING | {T.COMMA, T.AND, T.OR, T.BETWEEN}
+
+
+@dataclass(slots=True)
+class _Segment:
+    first: int
+    last: int
+    outer: _Segment | None
+    """The segment that holds its query, if that is nested."""
+    span: Span | None = None
+
+
+@dataclass(slots=True)
+class _Level:
+    """A query, or a bracketed list whose items are segments too."""
+
+    segment: _Segment
+    clause: T | None = None
+    nesting: int = 0
+    cases: int = 0
+    between: bool = False
+
+
+class Segments:
+    def __init__(self, tokens: Sequence[Token], span_at: SpanAt) -> None:
+        self._tokens, self._span_at = tokens, span_at
+        self.whole = span_at(tokens[0].start, tokens[-1].end + 1)
+        self._offsets: list[int] = []
+        self._segments: list[_Segment] = []
+
+    def _cut(self) -> None:
+        tokens = self._tokens
+        kinds = [token.token_type for token in tokens]
+        levels = [_Level(self._open(0, None))]
+        for index in [index for index, kind in enumerate(kinds) if kind in _SIGNIFICANT]:
+            kind, level = kinds[index], levels[-1]
+            if kinds[index - 1] is T.DOT:
+                continue
+            if kind is T.L_PAREN and self._opens_level(kinds, index, level):
+                levels.append(_Level(self._open(index + 1, level.segment)))
+            elif kind in _OPENING:
+                level.nesting += 1
+                level.cases += kind is T.CASE
+            elif kind is T.R_PAREN and not level.nesting and len(levels) > 1:
+                levels.pop().segment.last = index - 1
+                self._offsets.append(tokens[index].start)
+                self._segments.append(levels[-1].segment)
+            elif kind in _CLOSING:
+                level.nesting -= level.nesting > 0 and (kind is not T.END or level.cases > 0)
+                level.cases -= kind is T.END and level.cases > 0
+            elif not level.nesting and self._divides(kinds, index, level):
+                end = index
+                while kind is T.JOIN and end and kinds[end - 1] in _JOIN_WORDS:
+                    end -= 1
+                level.segment.last = end - 1
+                level.segment = self._open(index + 1, level.segment.outer)
+
+    def _open(self, first: int, outer: _Segment | None) -> _Segment:
+        segment = _Segment(first, len(self._tokens) - 1, outer)
+        self._offsets.append(self._tokens[first - 1].end + 1 if first else 0)
+        self._segments.append(segment)
+        return segment
+
+    @staticmethod
+    def _opens_level(kinds: Sequence[T], index: int, level: _Level) -> bool:
+        if index + 1 < len(kinds) and kinds[index + 1] in _QUERY_STARTS:
+            return True
+        # Rows of values, column definitions and bracketed joins are lists too.
+        is_list = level.clause is T.VALUES or kinds[index - 1] in (T.FROM, T.JOIN)
+        return not level.nesting and (is_list or (level.clause is None and level.segment.outer is None))
+
+    @staticmethod
+    def _divides(kinds: Sequence[T], index: int, level: _Level) -> bool:
+        kind, before = kinds[index], kinds[index - 1]
+        if kind is T.BETWEEN or (kind is T.AND and level.between):
+            level.between = kind is T.BETWEEN
+            return False
+        if kind in (T.AND, T.OR):
+            return level.clause in _CONDITIONS
+        if kind is T.COMMA:
+            return True
+        if before is T.ALIAS and kind is not T.SELECT:
+            return False
+        if (kind, before) in ((T.FROM, T.DISTINCT), (T.ON, T.DISTINCT), (T.EXCEPT, T.STAR)):
+            return False
+        level.clause = kind
+        return True
+
+    def _segment_at(self, offset: int) -> _Segment:
+        if not self._segments:
+            self._cut()
+        return self._segments[max(bisect_right(self._offsets, offset) - 1, 0)]
+
+    def _span(self, segment: _Segment) -> Span:
+        if segment.span is None:
+            first, last = self._tokens[min(segment.first, segment.last)], self._tokens[segment.last]
+            segment.span = self._span_at(first.start, last.end + 1)
+        return segment.span
+
+    def at(self, offset: int | None) -> Span:
+        """The segment around an offset."""
+        return self.whole if offset is None else self._span(self._segment_at(offset))
+
+    def around(self, node: exp.Expr) -> Span:
+        """The segment that an expression stands in. For a subquery, that is the one around its brackets."""
+        offset, nested = _first_offset(node)
+        if offset is None:
+            return self.whole
+        segment = self._segment_at(offset)
+        return self._span(segment.outer if nested and segment.outer else segment)
+
+    def keyword_before(self, node: exp.Expr, kinds: Collection[T]) -> Span:
+        """The nearest keyword of these kinds at or before the start of an expression's segment."""
+        offset, _ = _first_offset(node)
+        first = -1 if offset is None else self._segment_at(offset).first
+        token = next((self._tokens[n] for n in range(first, -1, -1) if self._tokens[n].token_type in kinds), None)
+        return self._span_at(token.start, token.end + 1) if token else self.whole
+
+    def line_of(self, node: exp.Expr) -> int:
+        offset, _ = _first_offset(node)
+        return 0 if offset is None else self._span_at(offset, offset + 1).start_line
+
+
+def offset_of(node: object) -> int | None:
+    meta = node._meta if isinstance(node, exp.Expr) else None
+    return meta.get("start") if meta else None
+
+
+def start_of(node: exp.Expr) -> int:
+    """Some offset within a node: enough to put siblings in order."""
+    return _first_offset(node)[0] or 0
+
+
+def _first_offset(node: exp.Expr) -> tuple[int | None, bool]:
+    """The position of something in an expression, and whether it had to be taken from a query inside it."""
+    if (offset := offset_of(node.args.get("alias") or node.args.get("this"))) is not None:
+        return offset, False
+    plain, queries = [node], list[exp.Expr]()
+    for nested, pending in ((False, plain), (True, queries)):
+        for each in pending:
+            if (offset := offset_of(each)) is not None:
+                return offset, nested
+            (queries if isinstance(each, exp.Query) else pending).extend(each.iter_expressions())
+    return None, False

@@ -1,0 +1,185 @@
+"""The FROM clause: tables, derived tables and joins."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from sqlglot import exp
+
+from lineage_core.model import Combine, Effect, Reference, Scope, Selector
+from lineage_core.readers.sql.expressions import ExpressionReader
+from lineage_core.readers.sql.frames import Frame, Source
+from lineage_core.readers.sql.pivots import PivotReader
+from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
+from lineage_core.readers.sql.segments import start_of
+from lineage_core.readers.sql.table_functions import TableFunctions
+
+_DATA_FILE = re.compile(r".+\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro|orc)(\.gz|\.zst)?", re.IGNORECASE)
+_FILE_FORMATS = frozenset({"csv", "parquet", "json", "orc", "delta", "avro", "text"})
+_NAMES = (exp.Identifier, exp.Parameter, exp.Var, exp.DynamicIdentifier)
+
+
+class SourceReader:
+    def __init__(
+        self,
+        plan: PlanBuilder,
+        expressions: ExpressionReader,
+        lower_query: Callable[[exp.Expr, Frame, str, Sequence[str]], int],
+    ) -> None:
+        self._plan, self._expressions, self._lower_query = plan, expressions, lower_query
+        self._functions, self._pivots = TableFunctions(plan, expressions), PivotReader(plan, expressions)
+        self.in_place: list[exp.Expr] = []
+        """The nodes in FROM that are the statement's own target."""
+
+    def from_clause(self, node: exp.Expr, frame: Frame) -> None:
+        if clause := node.args.get("from_"):
+            self.add(clause.this, frame)
+        self._followers(node, frame, 0, 0)
+        if match := node.args.get("match"):
+            self._replace_since(frame, 0, 0, self._pivots.match_recognize(match, frame), match.alias)
+
+    def add(self, node: exp.Expr, frame: Frame) -> None:
+        """Add a source to the frame, with any joins and pivots that hang on it."""
+        first_source, first_visible = len(frame.sources), len(frame.visible)
+        if isinstance(node, exp.Subquery) and _is_bracketed_join(node):
+            self.add(node.this, frame)
+            if node.alias:
+                whole = self._as_one(frame.visible[first_visible:])
+                self._replace_since(frame, first_source, first_visible, whole, node.alias)
+        elif source := self._source(node, frame):
+            frame.add(source)
+        self._followers(node, frame, first_source, first_visible)
+
+    def _followers(self, node: exp.Expr, frame: Frame, first_source: int, first_visible: int) -> None:
+        args, on_select = node.args, isinstance(node, exp.Select)
+        if not on_select:
+            self._pivot(args.get("pivots"), frame, first_source, first_visible)
+        laterals, joins = args.get("laterals") or [], args.get("joins") or []
+        # A lateral view and a join may each use the other, so they are taken as they are written.
+        for each in sorted([*laterals, *joins], key=start_of) if laterals and joins else laterals or joins:
+            if isinstance(each, exp.Join):
+                self._join(each, frame, first_visible)
+                self._pivot(each.args.get("pivots"), frame, first_source, first_visible)
+            else:
+                self.add(each, frame)
+        if on_select:
+            self._pivot(args.get("pivots"), frame, first_source, first_visible)
+
+    def _pivot(self, pivots: Sequence[exp.Pivot] | None, frame: Frame, first_source: int, first_visible: int) -> None:
+        for pivot in pivots or ():
+            inner = Frame(frame.outer, sources=frame.sources[first_source:], visible=frame.visible[first_visible:])
+            relation = self._pivots.read(pivot, inner, pivot.alias or ("unpivot" if pivot.unpivot else "pivot"))
+            if pivot.alias or len(inner.sources) != 1:
+                self._replace_since(frame, first_source, first_visible, relation, pivot.alias)
+            else:
+                frame.sources[-1].relation = frame.visible[-1] = relation
+
+    def pivot_statement(self, pivot: exp.Pivot, outer: Frame, label: str) -> int:
+        frame = Frame(outer)
+        self.add(pivot.this, frame)
+        return self._pivots.read(pivot, frame, label)
+
+    def _replace_since(self, frame: Frame, first_source: int, first_visible: int, relation: int, alias: str) -> None:
+        del frame.sources[first_source:], frame.visible[first_visible:]
+        frame.add(Source((self._plan.fold(alias),), relation, aliased=True))
+
+    def _join(self, join: exp.Join, frame: Frame, first: int) -> None:
+        plan, before = self._plan, len(frame.visible)
+        if join.kind == "ARRAY":
+            self._array_join([join.this, *join.expressions], frame)
+            return
+        self.add(join.this, frame)
+        conditions = [join.args.get("on"), join.args.get("match_condition")]
+        found = self._expressions.references(conditions, frame, Effect.JOIN)
+        frame.rows += found
+        using = join.args.get("using")
+        left = frame.visible[:before]
+        if (using or join.method == "NATURAL") and first < before < len(frame.visible):
+            combine = {"RIGHT": Combine.JOIN_RIGHT, "FULL": Combine.JOIN_BOTH}.get(join.side, Combine.JOIN_LEFT)
+            keys = tuple(key.name for key in using) if using else None
+            span = plan.segments.around(using[0] if using else join.this)
+            right = self._as_one(frame.visible[before:])
+            joined = Scope("", span, (*frame.visible[first:before], right), combine=combine, keys=keys, implicit=True)
+            frame.visible[first:] = [plan.add(joined)]
+        if join.kind in ("SEMI", "ANTI"):
+            frame.rows.append(
+                Reference(
+                    None,
+                    (tuple(r for r in frame.visible if r not in left),),
+                    Effect.JOIN,
+                    plan.segments.around(join.this),
+                )
+            )
+            frame.visible[:] = left
+
+    def _as_one(self, relations: Sequence[int]) -> int:
+        if len(relations) == 1:
+            return relations[0]
+        span = self._plan.span
+        return self._plan.add(Scope("", span, tuple(relations), (Selector(tuple(relations), span),), implicit=True))
+
+    def _array_join(self, arrays: Sequence[exp.Expr], frame: Frame) -> None:
+        for array in arrays:
+            if array.alias:
+                frame.add(self._functions.elements([array.unalias()], "", [array.alias], None, frame))
+            else:
+                frame.rows += self._expressions.references(array, frame, Effect.JOIN)
+
+    def _source(self, node: exp.Expr, frame: Frame) -> Source | None:
+        inner = node.this if isinstance(node, exp.Lateral) else node
+        alias = node.alias or inner.alias
+        names = node.alias_column_names or inner.alias_column_names
+        if isinstance(inner, exp.Subquery | exp.Values | exp.Query):
+            body = inner.this if isinstance(inner, exp.Subquery) else inner
+            around = frame if inner is not node else frame.for_sibling()
+            relation = self._lower_query(body, around, alias or "subquery", names)
+            return Source((self._plan.fold(alias),), relation, aliased=True)
+        if not _is_named(node):
+            return self._functions.read(node, frame)
+        parts = name_parts(node)
+        if [part.lower() for part in parts] in (["dual"], ["sys", "dual"]):
+            return None
+        if (array := self._array_column(node, parts, frame)) is not None:
+            return self._functions.elements([array], "", [alias or parts[-1]], None, frame)
+        relation = self._named_relation(node, parts, frame)
+        if names:
+            relation = self._plan.renamed(relation, names)
+        return Source(tuple(map(self._plan.fold, [alias] if alias else parts)), relation, bool(alias))
+
+    def _array_column(self, node: exp.Expr, parts: Sequence[str], frame: Frame) -> exp.Column | None:
+        """`FROM orders AS o, o.items` unnests a column, where the dialect allows it."""
+        if self._plan.grammar.family not in ("bigquery", "redshift") or len(parts) < 2:
+            return None
+        source = frame.source([self._plan.fold(parts[0])])
+        if source is None or not source.aliased or not isinstance(node, exp.Table):
+            return None
+        identifiers = [part.copy() for part in node.parts][::-1]
+        return exp.Column(**dict(zip(("this", "table", "db", "catalog"), identifiers, strict=False)))
+
+    def _named_relation(self, node: exp.Expr, parts: Sequence[str], frame: Frame) -> int:
+        plan = self._plan
+        if len(parts) == 1 and (cte := frame.cte(plan.fold(parts[0]))) is not None:
+            return cte
+        family, path = plan.grammar.family, parts[-1]
+        is_file = (family == "duckdb" and len(parts) == 1 and _DATA_FILE.fullmatch(path)) or (
+            (family == "spark" and parts[0].lower() in _FILE_FORMATS and "/" in path)
+            or (family == "snowflake" and parts[0].startswith("@"))
+        )
+        if is_file:
+            return plan.read(plan.session.file(path), plan.segments.line_of(node))
+        return plan.read_table(node, in_place=any(node is each for each in self.in_place))
+
+
+def _is_bracketed_join(node: exp.Subquery) -> bool:
+    inner = node.this
+    if isinstance(inner, exp.Subquery):
+        return bool(inner.alias or inner.args.get("joins")) or _is_bracketed_join(inner)
+    return isinstance(inner, exp.Table)
+
+
+def _is_named(node: exp.Expr) -> bool:
+    if isinstance(node, exp.TableFromRows):
+        return bool(node.this.is_string)
+    inner = node.this.expression if isinstance(node.this, exp.Dot) else node.this
+    return isinstance(node, exp.Table) and isinstance(inner, _NAMES)

@@ -1,0 +1,134 @@
+"""Functions in FROM: UNNEST, FLATTEN, LATERAL VIEW, APPLY and their relatives."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from lineage_core.model import ALL, Effect, Output, Reference, Scope, Span
+from lineage_core.readers.sql.expressions import ExpressionReader
+from lineage_core.readers.sql.frames import Frame, Source
+from lineage_core.readers.sql.plan_builder import PlanBuilder
+
+_FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
+_FIXED_COLUMNS = {
+    r"jsonb?_each(_text)?|each": ("key", "value"),
+    r"jsonb?_array_elements(_text)?": ("value",),
+    r"string_split": ("value", "ordinal"),
+    r"(strtok_)?split_to_table": ("seq", "index", "value"),
+    r"open_?json|open_j_s_o_n": ("key", "value", "type"),
+    r"posexplode(_outer)?": ("pos", "col"),
+}
+_ONE_COLUMN = re.compile(
+    r"(exploding_)?generate_(series|subscripts)|regexp_(split_to_table|matches)|jsonb?_(object_keys|path_query)"
+    r"|string_to_table|range|numbers|unnest|explode(_outer)?"
+)
+_BUILT_IN = re.compile(r"jsonb?_\w+|xmltable|nodes|stack|inline(_outer)?|parse_url_tuple|generator|table|pg_\w+")
+_FILE_READER = re.compile(r"read_\w+|\w+_scan")
+
+
+class TableFunctions:
+    def __init__(self, plan: PlanBuilder, expressions: ExpressionReader) -> None:
+        self._plan, self._expressions = plan, expressions
+
+    def read(self, node: exp.Expr, frame: Frame) -> Source:
+        call = node if isinstance(node, exp.Unnest) or node.this is None else node.this
+        alias, names = node.alias or call.alias, node.alias_column_names or call.alias_column_names
+        if isinstance(call, exp.Unnest):
+            return self.elements(call.expressions, alias, names, call.args.get("offset"), frame)
+        qualifiers = [part.name for key in ("catalog", "db") if (part := node.args.get(key))]
+        if isinstance(call, exp.Dot):
+            qualifiers, call = [each.name for each in call.this.find_all(exp.Identifier)], call.expression
+        function = (
+            call.name if isinstance(call, exp.Anonymous) else call.sql_name() if isinstance(call, exp.Func) else ""
+        )
+        relation = self._stored_rows(call, [*qualifiers, function], frame)
+        if relation is None:
+            relation = self._computed_rows(call, function.lower(), alias, names, frame)
+        elif names:
+            relation = self._plan.renamed(relation, names)
+        return Source((self._plan.fold(alias or function),), relation, aliased=True)
+
+    def _arguments(self, call: exp.Expr) -> list[exp.Expr]:
+        return [each for each in call.iter_expressions() if not isinstance(each, exp.TableAlias | exp.Join)]
+
+    def _stored_rows(self, call: exp.Expr, parts: Sequence[str], frame: Frame) -> int | None:
+        """A function that reads files, or one that is the workspace's own."""
+        plan, function = self._plan, parts[-1].lower()
+        line, arguments = plan.segments.line_of(call), self._arguments(call)
+        if _FILE_READER.fullmatch(function) and arguments:
+            paths = arguments[0].expressions if isinstance(arguments[0], exp.Array) else arguments[:1]
+            if paths and all(path.is_string for path in paths):
+                return plan.by_name([plan.read(plan.session.file(path.name), line) for path in paths])
+        elif not isinstance(call, exp.Anonymous) or _is_built_in(function):
+            return None
+        if name := plan.session.function(parts):
+            frame.rows += self._expressions.references(arguments, frame, Effect.FILTER)
+            return plan.read(name, line)
+        message = f"{'.'.join(parts)}(...) gives rows, and what it reads to make them is not known."
+        plan.gap("table-function", message, plan.segments.around(call))
+        return None
+
+    def _computed_rows(self, call: exp.Expr, function: str, alias: str, names: Sequence[str], frame: Frame) -> int:
+        span = self._plan.segments.around(call)
+        arguments = self._arguments(call)
+        if isinstance(call, exp.Predict | exp.GenerateEmbedding | exp.MLForecast):
+            arguments = arguments[1:]  # The first is a model, not a table.
+        values = tuple(self._expressions.references(arguments, frame, Effect.TRANSFORMATION, span))
+        defined = [each.name for each in call.find_all(exp.JSONColumnDef, exp.OpenJSONColumnDef, exp.ColumnDef)]
+        columns = [*names] or [name for name in defined if name] or self._usual_columns(function, alias)
+        if function == "stack" and names:
+            cells = [arguments[1 + position :: len(names)] for position in range(len(names))]
+            references = [tuple(self._expressions.references(each, frame, within=span)) for each in cells]
+            outputs = tuple(Output(name, span, each) for name, each in zip(names, references, strict=True))
+        else:
+            outputs = tuple(Output(name, span, values) for name in columns)
+        return self._plan.add(Scope(alias or function, span, (), outputs, _deciding_rows(values, span), implicit=True))
+
+    def _usual_columns(self, function: str, alias: str) -> Sequence[str]:
+        family = self._plan.grammar.family
+        if function == "explode" and family in ("snowflake", "spark", "hive"):
+            return _FLATTEN_COLUMNS if family == "snowflake" else ("col", "key", "value")
+        for pattern, columns in _FIXED_COLUMNS.items():
+            if re.fullmatch(pattern, function):
+                return (*columns, alias) if len(columns) == 1 and alias else columns
+        if _ONE_COLUMN.fullmatch(function):
+            usual = {"tsql": "value", "clickhouse": "number", "spark": "id"}.get(family)
+            own = function.removeprefix("exploding_")
+            return [usual or (own if family == "duckdb" else alias or own)]
+        return [ALL]
+
+    def elements(
+        self, arrays: Sequence[exp.Expr], alias: str, names: Sequence[str], offset: object, frame: Frame
+    ) -> Source:
+        """Unnested arrays. With as many names as arrays, each column comes from its own array alone."""
+        plan = self._plan
+        span = plan.segments.around(arrays[0]) if arrays else plan.span
+        each_array = [self._expressions.references(array, frame, Effect.TRANSFORMATION, span) for array in arrays]
+        everything = tuple(reference for references in each_array for reference in references)
+        names = names or ([alias] if alias and plan.grammar.family != "duckdb" else ["unnest"] if alias else [ALL])
+        paired = len(names) == len(arrays)
+        outputs = [Output(name, span, tuple(each_array[n]) if paired else everything) for n, name in enumerate(names)]
+        if offset:
+            counted = tuple(replace(each, keeps_fields=False, into=()) for each in everything)
+            outputs.append(Output(offset.name if isinstance(offset, exp.Expr) else "ordinality", span, counted))
+        scope = Scope(alias or "unnest", span, (), tuple(outputs), _deciding_rows(everything, span), implicit=True)
+        relation = plan.add(scope)
+        if alias or names[0] == ALL:
+            return Source((plan.fold(alias),), relation, aliased=True)
+        element = Output(ALL, span, (Reference(names[0], ((relation,),), Effect.IDENTITY),))
+        fields = plan.add(Scope("", span, (), (element,), implicit=True))
+        return Source((plan.fold(names[0]),), relation, True, fields)
+
+
+def _is_built_in(function: str) -> bool:
+    patterns = (*_FIXED_COLUMNS, _ONE_COLUMN.pattern, _BUILT_IN.pattern)
+    return any(re.fullmatch(pattern, function) for pattern in patterns)
+
+
+def _deciding_rows(references: Sequence[Reference], span: Span) -> tuple[Reference, ...]:
+    """An array's length decides how many rows there are."""
+    return tuple(replace(each, effect=Effect.JOIN, span=each.span or span) for each in references)

@@ -1,0 +1,85 @@
+"""The formats that can be read. A new format is one module and one entry here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from lineage_core.model import Program, Settings
+
+if TYPE_CHECKING:
+    from lineage_core.readers.lookup import Lookup, Source
+
+INCLUDES = "includes"
+"""The note of a file that may include others. Such files are read first, so that what they include is read once."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    module: str
+    """In this package. Imported on first use, so that queries need no parser; has `read(source, lookup) -> Program`."""
+    version: int
+    """Raise it whenever the module may make different facts of the same file, or stale ones stay cached."""
+    suffixes: tuple[str, ...]
+    """Endings of the file names that may be in this format, in lower case."""
+    signature: str = ""
+    """If set, a regular expression that must occur near the start of the file."""
+    script: bool = False
+    """Written by people rather than tools: .gitignore and the limit on scripts apply."""
+    surveys: bool = False
+    """The module has `survey(text, settings) -> notes`: a quick look whose findings other files can ask about."""
+    header_only: bool = False
+    """It holds data, of which only the header is read and stored."""
+    lexer: str = "text"
+    """The Pygments lexer that colours its source."""
+
+    def load(self) -> ModuleType:
+        return import_module(f"{__package__}.{self.module}")
+
+    def read(self, source: Source, lookup: Lookup) -> Program:
+        program: Program = self.load().read(source, lookup)
+        return program
+
+    def survey(self, text: str, settings: Settings) -> tuple[str, ...]:
+        return tuple(self.load().survey(text, settings))
+
+
+_SQL_SUFFIXES = (".sql", ".ddl", ".dml", ".hql", ".psql", ".pgsql", ".tsql", ".bqsql", ".pls", ".plsql", ".pks", ".pkb")
+
+_SIDECAR_SUFFIXES = (".cosmos_clip.v1.json", ".cosmos_view.v1.json", ".cosmos_optimized.v1.json")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+READERS: tuple[Reader, ...] = (
+    Reader("sql", "sql", 1, _SQL_SUFFIXES, script=True, surveys=True, lexer="sql"),
+    Reader("sas", "sas", 1, (".sas",), script=True, surveys=True, lexer="sas"),
+    Reader("cosmos sidecar", "cosmos_sidecar", 1, _SIDECAR_SUFFIXES, lexer="json"),
+    Reader("3lc", "tlc", 1, ("object.3lc.json",), lexer="json"),
+    Reader("dbt", "dbt", 1, (".json",), r'"dbt_schema_version"\s*:\s*"[^"]*/manifest/', surveys=True, lexer="json"),
+    Reader("openlineage", "openlineage", 1, (*_JSON_SUFFIXES, ".log", ".txt"), r'"eventTime"\s*:', lexer="json"),
+    Reader("cosmos index", "cosmos_index", 1, (".json",), '"cosmos-lineage-index-', lexer="json"),
+    Reader("ldf json", "ldf", 1, (".json",), r'"(assets|edges)_in_view"\s*:', lexer="json"),
+    Reader("ldf", "ldf", 1, (".ldf",)),
+    Reader("wend", "wend", 1, _JSON_SUFFIXES, r'(?m)^\s*\{(?=.*"path"\s*:).*"inputs"\s*:\s*\[', lexer="json"),
+    Reader("csv", "csv_files", 1, (".csv", ".tsv"), header_only=True),
+)
+
+
+def reader_named(name: str) -> Reader | None:
+    return next((reader for reader in READERS if reader.name == name), None)
+
+
+def reader_for(file_name: str, head: Callable[[], str], *, named_by_user: bool = False) -> Reader | None:
+    """The first reader that fits the name and, where it has a signature, the start of the file.
+
+    A file that the user pointed at may be recognised by its content alone.
+    """
+    lowered = file_name.lower()
+    candidates = [reader for reader in READERS if lowered.endswith(reader.suffixes)]
+    if named_by_user:
+        candidates += [reader for reader in READERS if reader.signature]
+    return next((reader for reader in candidates if not reader.signature or re.search(reader.signature, head())), None)
