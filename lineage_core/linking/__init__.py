@@ -1,0 +1,1 @@
+"""Across files: names become assets, layouts pass from program to program, and column plans are resolved."""

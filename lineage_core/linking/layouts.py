@@ -1,0 +1,101 @@
+"""Layouts across programs: who defines each, who alters it, and so in which order programs are linked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec.structs import replace
+
+from lineage_core.linking.components import components_in_order
+from lineage_core.linking.names import NameIndex
+from lineage_core.linking.outline import ALTERS, CREATES, DROPS, READS_EARLY, Outline
+from lineage_core.model import Field, Layout, Write
+from lineage_core.model.names import Fold
+
+UNKNOWN = Layout()
+
+
+def merged(layouts: Iterable[Layout], fold: Fold) -> Layout:
+    """What rival definitions agree on. If they differ, no column is ruled out and no position is trusted."""
+    known = [layout for layout in layouts if layout != UNKNOWN]
+    if len(known) < 2:
+        return known[0] if known else UNKNOWN
+    spellings = {tuple(fold(field.name) for field in layout.fields) for layout in known}
+    fields: dict[str, Field] = {}
+    for layout in known:
+        for field in layout.fields:
+            fields.setdefault(fold(field.name), field)
+    return Layout(tuple(fields.values()), len(spellings) > 1 or any(layout.open for layout in known))
+
+
+def altered(layout: Layout, write: Write, added: Iterable[Field], fold: Fold) -> Layout:
+    dropped, renamed = set(map(fold, write.drops)), {fold(old): new for old, new in write.renames}
+    kept = [replace(f, name=renamed.get(fold(f.name), f.name)) for f in layout.fields if fold(f.name) not in dropped]
+    names = {fold(field.name) for field in kept}
+    return Layout((*kept, *(field for field in added if fold(field.name) not in names)), layout.open)
+
+
+class Layouts:
+    """Programs that create an asset give its layout; those that only alter it follow, in the order of their names."""
+
+    def __init__(self, outlines: Mapping[str, Outline], names: NameIndex, fold: Fold) -> None:
+        self._fold = fold
+        self._creators: dict[str, list[str]] = defaultdict(list)
+        self._alterers: dict[str, list[str]] = defaultdict(list)
+        self._described: dict[str, list[Layout]] = defaultdict(list)
+        self._roles: dict[str, dict[str, int]] = {}
+        self.given: dict[str, Mapping[str, Layout]] = {}
+        """For each program that is linked, the layouts that it leaves its assets with."""
+        for label, outline in outlines.items():
+            roles = self._roles[label] = defaultdict(int)
+            for mention in outline.mentions:
+                roles[names.bind(mention.name).asset] |= mention.roles
+            for asset, role in roles.items():
+                if role & (CREATES | ALTERS):
+                    (self._creators if role & CREATES else self._alterers)[asset].append(label)
+            for description in outline.descriptions:
+                if description.layout:
+                    self._described[names.bind(description.name).asset].append(description.layout)
+
+    def assets(self) -> Collection[str]:
+        return {*self._creators, *self._alterers, *self._described}
+
+    def of(self, asset: str, seen_by: str = "") -> Layout:
+        """The layout that a program finds before its own statements change it; with no program, the last one."""
+        creators, alterers = self._givers(asset, seen_by)
+        for label in reversed(alterers):
+            if layout := self.given.get(label, {}).get(asset):
+                return layout
+        layout = merged((self.given.get(label, {}).get(asset, UNKNOWN) for label in creators), self._fold)
+        if not layout.open:
+            return layout
+        described = merged(self._described.get(asset, ()), self._fold)
+        return merged((described, layout), self._fold) if described.open else described
+
+    def _givers(self, asset: str, label: str) -> tuple[list[str], list[str]]:
+        role = self._roles[label].get(asset, 0) if label else 0
+        if role == DROPS or (role & CREATES and not role & READS_EARLY):
+            return [], []
+        alterers = self._alterers.get(asset, [])
+        return self._creators.get(asset, []), alterers[: alterers.index(label)] if label in alterers else alterers
+
+    def consulted_by(self, label: str) -> list[tuple[str, Layout]]:
+        return [(asset, self.of(asset, label)) for asset in self._roles[label] if self._has_layout(asset)]
+
+    def _has_layout(self, asset: str) -> bool:
+        return asset in self._creators or asset in self._alterers or asset in self._described
+
+    def linking_order(self) -> list[tuple[list[str], bool]]:
+        """Groups of programs, each after those whose layouts it needs, and whether its members need each other's."""
+        needs = {
+            label: {
+                giver for asset in roles if self._has_layout(asset) for x in self._givers(asset, label) for giver in x
+            }
+            for label, roles in self._roles.items()
+        }
+        users: dict[str, list[str]] = {label: [] for label in needs}
+        for label, givers in needs.items():
+            for giver in givers:
+                users[giver].append(label)
+        return [(sorted(group), len(group) > 1 or group[0] in needs[group[0]]) for group in components_in_order(users)]

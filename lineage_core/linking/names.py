@@ -1,0 +1,118 @@
+"""Which asset each permanent name means."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import TypeAlias
+
+from lineage_core.linking.outline import CREATES, DROPS, Outline
+from lineage_core.model import Name, Space
+from lineage_core.model.names import Fold
+from lineage_core.model.record import Record
+
+Key: TypeAlias = tuple[str, ...]
+
+AMBIGUOUS_MARK = "?"
+"""Ends the id of the asset that stands for an ambiguous name, so that the name itself never picks it."""
+
+_DEFAULT_SCHEMAS = frozenset({"dbo", "public", "main"})
+_PREFIXES = {Space.FILE: "file:", Space.DIGEST: "sha256:", Space.DATASET: "dataset:", Space.VARIABLE: "variable:"}
+_NEEDS_QUOTES = re.compile(r'[.:"?]|.@')
+
+
+class Binding(Record, frozen=True):
+    asset: str
+    reason: str = ""
+    """Why the link was inferred; empty if the name says so itself."""
+    candidates: tuple[str, ...] = ()
+    """The assets that an ambiguous name could mean. It then binds to an asset of its own."""
+    lookalike: str = ""
+    """An asset with a shorter name that may be the same table, though nothing shows that it is."""
+
+
+def table_id(key: Key) -> str:
+    """Dotted, with quotes where a part could be taken for more than one, or for another kind of id."""
+    return ".".join('"' + part.replace('"', '""') + '"' if _NEEDS_QUOTES.search(part) else part for part in key)
+
+
+def plain_id(name: Name, fold: Fold) -> str:
+    """The id that a name has in its first context, before any inference."""
+    if name.space is Space.TABLE:
+        return table_id(_keys(name, fold)[0])
+    return _PREFIXES[name.space] + (".".join(_keys(name, fold)[0]) if name.space is Space.VARIABLE else str(name))
+
+
+def _keys(name: Name, fold: Fold) -> list[Key]:
+    """The name in each of its contexts."""
+    return [tuple(map(fold, context + name.parts)) for context in name.contexts or [()]]
+
+
+class NameIndex:
+    """Knows every name in the workspace, so a binding never depends on the order of files."""
+
+    def __init__(self, outlines: Collection[Outline], fold: Fold) -> None:
+        self._fold = fold
+        self._bindings: dict[Name, Binding] = {}
+        self._by_key: dict[Key, Binding] = {}
+        tables = [m for outline in outlines for m in outline.mentions if m.name.space is Space.TABLE]
+        self._creating = {m.name for m in tables if m.roles & CREATES}
+        self._creating |= {d.name for o in outlines for d in o.descriptions if d.name.space is Space.TABLE}
+        self._created = {_keys(name, fold)[0] for name in self._creating}
+        used = {m.name for m in tables if m.roles != DROPS}
+        self._known = self._created | {_keys(name, fold)[0] for name in used if not name.contexts}
+        self._known |= {self._place(name)[0] for name in used}
+        self._apart = {frozenset(self._place(name)[0] for name in pair) for o in outlines for pair in o.apart}
+        self._longer = _by_suffix(self._known)
+
+    def bind(self, name: Name) -> Binding:
+        if (binding := self._bindings.get(name)) is None:
+            binding = self._bindings[name] = self._bind(name)
+        return binding
+
+    def _bind(self, name: Name) -> Binding:
+        if name.space is not Space.TABLE:
+            return Binding(plain_id(name, self._fold))
+        key, reason = self._place(name)
+        return Binding(table_id(key), reason) if reason else self._bind_key(key)
+
+    def _place(self, name: Name) -> tuple[Key, str]:
+        """Settle which of a name's contexts is meant. A reason comes with a choice that is a guess."""
+        keys = _keys(name, self._fold)
+        if not name.contexts or name in self._creating:
+            return keys[0], ""
+        if found := [key for key in keys if key in self._created]:
+            return found[0], ""
+        written = tuple(map(self._fold, name.parts))
+        if written in self._created:
+            return written, "the only definition of this name does not say which database or schema it is in"
+        return next((key for key in keys if key in self._known), keys[0] if len(keys) == 1 else written), ""
+
+    def _bind_key(self, key: Key) -> Binding:
+        if key not in self._by_key:
+            self._by_key[key] = Binding(table_id(key)) if key in self._created else self._infer(key)
+        return self._by_key[key]
+
+    def _infer(self, key: Key) -> Binding:
+        longer = [self._bind_key(other) for other in self._others(key, self._longer.get(key, ()))]
+        candidates = sorted({binding.asset for binding in longer if not binding.candidates})
+        if len(candidates) == 1:
+            return Binding(candidates[0], "it is the only qualified name that ends this way")
+        if candidates:
+            return Binding(table_id(key) + AMBIGUOUS_MARK, candidates=tuple(candidates))
+        shorter = self._others(key, (key[start:] for start in range(1, len(key)) if key[start:] in self._created))
+        if shorter and len(key) == 2 and key[0].casefold() in _DEFAULT_SCHEMAS:
+            return Binding(table_id(shorter[0]), f"{key[0]} is the default schema, and the definition names none")
+        return Binding(table_id(key), lookalike=table_id(shorter[0]) if shorter else "")
+
+    def _others(self, key: Key, keys: Iterable[Key]) -> list[Key]:
+        return [other for other in keys if frozenset((key, other)) not in self._apart]
+
+
+def _by_suffix(keys: Iterable[Key]) -> dict[Key, list[Key]]:
+    index = defaultdict(list)
+    for key in keys:
+        for start in range(1, len(key)):
+            index[key[start:]].append(key)
+    return index

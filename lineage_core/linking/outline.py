@@ -1,0 +1,70 @@
+"""The small part of a program that concerns other programs, so that a refresh need not load the rest."""
+
+from __future__ import annotations
+
+from lineage_core.model import Description, Diagnostic, Mode, Name, Operation, Program, Severity, Space
+from lineage_core.model.facts import DEFINING
+from lineage_core.model.record import Record
+
+# Roles are plain bits: a ledger has one mention for each of its paths, and flag enums are slow.
+READS, WRITES, CREATES, ALTERS, DROPS = 1, 2, 4, 8, 16
+READS_EARLY = 32
+"""It is read before the program creates it, as by a view that stands above its table."""
+
+_ROLES = {**dict.fromkeys(DEFINING, CREATES), Mode.ALTER: ALTERS, Mode.DROP: DROPS}
+
+
+class Mention(Record, frozen=True):
+    """A permanent name, all that the program does with it, and where it first occurs."""
+
+    name: Name
+    roles: int
+    kind: str
+    source: int
+    line: int
+
+
+class Outline(Record, frozen=True):
+    mentions: tuple[Mention, ...]
+    apart: tuple[tuple[Name, Name], ...]
+    """Names that end alike but cannot be one table, since a statement fills one from the other."""
+    descriptions: tuple[Description, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def outline_of(program: Program) -> Outline:
+    mentions: dict[Name, Mention] = {}
+
+    def mention(name: Name, role: int, kind: str, source: int, line: int) -> None:
+        if name.temporary:
+            return
+        if (old := mentions.get(name)) is None:
+            mentions[name] = Mention(name, role, kind, source, line)
+        elif not old.roles & role:
+            early = READS_EARLY if role == CREATES and old.roles & (READS | WRITES | ALTERS) else 0
+            kind = (kind or old.kind) if role == CREATES else (old.kind or kind)
+            mentions[name] = Mention(name, old.roles | role | early, kind, old.source, old.line)
+
+    for operation in program.operations:
+        span = operation.span
+        for write in operation.outputs:
+            mention(write.name, _ROLES.get(write.mode, WRITES), write.kind, span.source, span.start_line)
+        for read in operation.inputs:
+            mention(read.name, READS, "", span.source, read.line or span.start_line)
+    # What an unreadable statement writes should be found by a search, and show its gap.
+    for diagnostic in program.diagnostics:
+        for name in diagnostic.writes if diagnostic.severity is not Severity.INFO else ():
+            mention(name, WRITES, "", diagnostic.span.source, diagnostic.span.start_line)
+    apart = dict.fromkeys(pair for operation in program.operations for pair in _namesakes(operation))
+    return Outline(tuple(mentions.values()), tuple(apart), program.descriptions, program.diagnostics)
+
+
+def _namesakes(operation: Operation) -> list[tuple[Name, Name]]:
+    return [
+        (read.name, write.name)
+        for write in operation.outputs
+        if write.name.space is Space.TABLE
+        for read in operation.inputs
+        if len(read.name.parts) != len(write.name.parts)
+        and read.name.parts[-1].casefold() == write.name.parts[-1].casefold()
+    ]

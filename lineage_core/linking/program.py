@@ -1,0 +1,62 @@
+"""Linking one program, given what the rest of the workspace says about its names and layouts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lineage_core.linking import transformations
+from lineage_core.linking.names import NameIndex
+from lineage_core.linking.transformations import ColumnPass, ResolvedOperation
+from lineage_core.linking.versions import BoundOperation, Temporary, Timeline
+from lineage_core.model import Diagnostic, Layout, Program
+from lineage_core.model.names import Fold
+from lineage_core.model.record import Record
+from lineage_core.store.fact_writer import FactWriter
+from lineage_core.store.records import READ
+
+
+class Linkage(Record, frozen=True):
+    """What is kept of a linked program, so that it is linked again only when something that it consulted changes."""
+
+    consulted: str
+    """A digest of its facts, and of the bindings and layouts that it looked up."""
+    layouts: dict[str, Layout]
+    temporaries: tuple[Temporary, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+@dataclass
+class LinkedProgram:
+    operations: list[BoundOperation]
+    resolved: list[ResolvedOperation]
+    linkage: Linkage
+
+    def store(self, facts: FactWriter, program: int, fold: Fold) -> None:
+        first = facts.add_operations(program, [bound.operation for bound in self.operations])
+        memberships: list[tuple[str, str, int]] = []
+        edges = []
+        for row, bound in enumerate(self.operations, first):
+            memberships += [(access.asset, READ, row) for access in bound.inputs]
+            for write, access in zip(bound.operation.outputs, bound.outputs, strict=True):
+                if access:
+                    memberships.append((access.asset, write.mode, row))
+                if access and access.previous:
+                    memberships.append((access.previous.asset, READ, row))
+            edges += [(source, target, row, line, inferred) for source, target, line, inferred in bound.edges()]
+        facts.add_memberships(memberships)
+        facts.add_edges(edges)
+        transformations.materialize_columns(facts, first, self.resolved, fold)
+
+
+def link_program(
+    label: str, program: Program, names: NameIndex, layout_of: Callable[[str], Layout], fold: Fold, consulted: str
+) -> LinkedProgram:
+    timeline = Timeline(label, names.bind, fold)
+    operations = timeline.bind(program.operations)
+    columns = ColumnPass(layout_of, fold)
+    resolved = columns.resolve(operations)
+    diagnostics = (*timeline.diagnostics, *columns.diagnostics)
+    return LinkedProgram(
+        operations, resolved, Linkage(consulted, columns.layouts, tuple(timeline.temporaries), diagnostics)
+    )

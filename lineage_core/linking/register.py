@@ -1,0 +1,109 @@
+"""The list of assets: what each is called, and where it stands in the graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from lineage_core.linking.components import components_in_order
+from lineage_core.linking.findings import Findings
+from lineage_core.linking.names import NameIndex
+from lineage_core.linking.outline import CREATES, Outline
+from lineage_core.linking.program import Linkage
+from lineage_core.model import Asset, Direction, Name
+from lineage_core.store.fact_writer import FactWriter
+
+
+@dataclass(slots=True)
+class _Draft:
+    name: str
+    kind: str
+    spelling: tuple[int, bool] = (0, False)
+    """How good the name is: the fullest spelling wins, and among those a definition's."""
+    temporary: bool = False
+    defined: bool = False
+    ambiguous: bool = False
+    digest: str = ""
+    details: dict[str, Any] | None = None
+
+
+def register_assets(
+    facts: FactWriter,
+    outlines: Mapping[str, Outline],
+    linkages: Mapping[str, Linkage],
+    names: NameIndex,
+    findings: Findings,
+) -> None:
+    drafts = _permanent(outlines.values(), names)
+    for each in chain.from_iterable(linkage.temporaries for linkage in linkages.values()):
+        drafts[each.id] = _Draft(each.name, each.kind, temporary=True, defined=each.defined)
+    ids = {facts.rows[asset]: asset for asset in sorted(drafts)}
+    dependants: dict[int, list[int]] = {row: [] for row in ids}
+    for source, target in facts.edge_pairs():
+        dependants[source].append(target)
+    sources = Counter(chain.from_iterable(dependants.values()))
+    steps, cycles = _steps_and_cycles(dependants, ids)
+    above, below = findings.gap_counts[Direction.UPSTREAM], findings.gap_counts[Direction.DOWNSTREAM]
+
+    def finished(row: int, asset: str) -> tuple[Asset, dict[str, Any] | None]:
+        d = drafts[asset]
+        place = steps[row], cycles.get(row, 0), sources.get(row, 0), len(dependants[row])
+        gaps = above.get(asset, 0), below.get(asset, 0)
+        return Asset(
+            row, asset, d.name, d.kind, d.temporary, d.defined, d.ambiguous, d.digest, *place, *gaps
+        ), d.details
+
+    facts.put_assets(finished(row, asset) for row, asset in ids.items())
+
+
+def _permanent(outlines: Iterable[Outline], names: NameIndex) -> dict[str, _Draft]:
+    drafts: dict[str, _Draft] = {}
+
+    def meet(name: Name, kind: str, defines: bool) -> _Draft:
+        binding = names.bind(name)
+        if (draft := drafts.get(binding.asset)) is None:
+            draft = drafts[binding.asset] = _Draft("", name.space.value, ambiguous=bool(binding.candidates))
+        if (spelling := (0 if binding.reason else len(name.parts), defines)) > draft.spelling or not draft.name:
+            draft.name, draft.spelling = str(name), spelling
+        if kind and not draft.defined:
+            draft.kind = kind
+        draft.defined |= defines
+        return draft
+
+    for outline in outlines:
+        for description in outline.descriptions:
+            draft = meet(description.name, description.kind, True)
+            draft.digest = description.digest or draft.digest
+            if description.details:
+                draft.details = (draft.details or {}) | description.details
+            if description.label:
+                draft.name, draft.spelling = description.label, (_ABOVE_ANY_SPELLING, True)
+        for mention in outline.mentions:
+            meet(mention.name, mention.kind, bool(mention.roles & CREATES))
+    return drafts
+
+
+_ABOVE_ANY_SPELLING = 1_000
+
+
+def _steps_and_cycles(
+    dependants: Mapping[int, list[int]], ids: Mapping[int, str]
+) -> tuple[dict[int, int], dict[int, int]]:
+    """Members of a cycle share a step. Cycles are numbered by their members' ids, so that every run agrees."""
+    steps, loops = dict.fromkeys(dependants, 0), []
+    for component in components_in_order(dependants):
+        step = steps[component[0]]
+        if len(component) > 1 or component[0] in dependants[component[0]]:
+            loops.append(component)
+            step = max(steps[row] for row in component)
+        for row in component:
+            for dependant in dependants[row]:
+                if steps[dependant] <= step:
+                    steps[dependant] = step + 1
+        for row in component:
+            steps[row] = step
+    loops.sort(key=lambda rows: min(ids[row] for row in rows))
+    return steps, {row: number for number, rows in enumerate(loops, 1) for row in rows}

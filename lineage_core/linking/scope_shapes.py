@@ -1,0 +1,209 @@
+"""The shape of each kind of scope, given the shapes of the relations that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from lineage_core.linking.shapes import Entry, Feed, Passage, Shape, ShapeOf
+from lineage_core.model import ALL, Certainty, Combine, Match, Output, Pattern, Reference, Scope, Selector, all_but
+from lineage_core.model.names import Fold
+
+
+@dataclass
+class ScopeShaper:
+    shape_of: ShapeOf
+    fields_of: Callable[[Reference], list[str] | None]
+    """The field names of a structured value, if they are known."""
+    fold: Fold
+
+    def fill(self, shape: Shape, scope: Scope) -> None:
+        """Fills in place, because a recursive scope's later branches read the names that its first one gave it."""
+        match scope.combine:
+            case Combine.LISTED:
+                self._listed(shape, scope)
+            case Combine.BY_POSITION:
+                self._by_position(shape, scope)
+            case Combine.BY_NAME | Combine.BY_SHARED_NAME:
+                self._by_name(shape, scope)
+            case _:
+                self._joined(shape, scope)
+
+    def _listed(self, shape: Shape, scope: Scope) -> None:
+        for item in scope.outputs:
+            if isinstance(item, Output):
+                self._add_output(shape, item)
+            elif item.fields_of:
+                self._select_fields(shape, item, item.fields_of)
+            else:
+                self._select(shape, item)
+
+    def _add_output(self, shape: Shape, output: Output) -> None:
+        entry = Entry(output.name, output.span, output.references, (), output.type, output.fields)
+        entry.generated = output.generated
+        if output.name == ALL:
+            shape.makers.append(entry)
+            shape.add_unknown()
+        else:
+            shape.add(entry, self.fold)
+
+    def _select_fields(self, shape: Shape, selector: Selector, value: Reference) -> None:
+        names = self.fields_of(value)
+        if names is None:
+            self._add_output(shape, Output(ALL, selector.span, (replace(value, keeps_fields=True),)))
+            return
+        replacements = {self.fold(output.name): output for output in selector.replace}
+        for name in filter(selector.sieve.may_pass, names):
+            picked = Output(name, selector.span, (replace(value, path=(*value.path, name)),))
+            self._add_output(shape, replacements.get(self.fold(name), picked))
+
+    def _select(self, shape: Shape, selector: Selector) -> None:
+        fold, sieve = self.fold, selector.sieve
+        renames = {fold(old): new for old, new in selector.rename}
+        replacements = {fold(output.name): output for output in selector.replace}
+
+        def add(name: str, feeds: Sequence[Feed], column_type: str = "") -> None:
+            name = renames.get(fold(name), name) if renames else name
+            if replacements and fold(name) in replacements:
+                self._add_output(shape, replacements.pop(fold(name)))
+            else:
+                shape.add(Entry(name, selector.span, (), feeds, column_type, (), selector.effect), fold)
+
+        passage = self._unknown_columns(selector)
+        for relation in selector.relations:
+            source = self.shape_of(relation)
+            kept = source.sifted(sieve, fold)
+            before = sum(n < source.head for n in kept) if source.open else -1
+            after = sum(n >= len(source.entries) - source.tail for n in kept)
+            for count, n in enumerate([*kept, None]):
+                if source.open and count in (before, len(kept) - after) and passage:
+                    shape.add_unknown()
+                if n is not None:
+                    add(source.entries[n].name, (Feed(relation, n),), source.entries[n].type)
+            if source.open and passage:
+                shape.passages.append(passage._replace(relation=relation))
+        asked_for = [*_names(sieve.include or ()), *(old for old, _ in selector.rename if sieve.may_pass(old))]
+        for name in {fold(name): name for name in asked_for}.values():
+            feeds = self._holders(selector.relations, name)
+            if feeds and isinstance(feeds[0].column, str) and sieve.may_pass(name):
+                add(name, feeds)
+                shape.tail = 0
+        for output in replacements.values():
+            self._add_output(shape, output)
+            shape.tail = 0
+        shape.named += [feed for name in _names(sieve.exclude) for feed in self._holders(selector.relations, name)]
+
+    def _unknown_columns(self, selector: Selector) -> Passage | None:
+        """What a selector lets through of unknown columns. None if it names all that it takes."""
+        sieve = selector.sieve
+        if sieve.include is not None and all(pattern.match is Match.NAME for pattern in sieve.include):
+            return None
+        gone = all_but([old for old, _ in selector.rename]).exclude
+        return Passage(0, replace(sieve, exclude=sieve.exclude + gone), selector.span, selector.effect)
+
+    def _holders(self, relations: Sequence[int], name: str) -> list[Feed]:
+        """The relations that list a column, or else those that could hold it."""
+        key = self.fold(name)
+        shapes = [(relation, self.shape_of(relation)) for relation in relations]
+        if known := [Feed(relation, shape.positions[key]) for relation, shape in shapes if key in shape.positions]:
+            return known
+        possible = [relation for relation, shape in shapes if shape.may_hold(name)]
+        return [Feed(r, name, Certainty.AMBIGUOUS if len(possible) > 1 else Certainty.STATED) for r in possible]
+
+    def _by_position(self, shape: Shape, scope: Scope) -> None:
+        first = self.shape_of(scope.sources[0])
+        given = scope.names
+        if scope.names_of is not None and not (model := self.shape_of(scope.names_of)).open:
+            given = tuple(entry.name for entry in model.entries)[: None if first.open else len(first.entries)]
+        if first.open and not given:
+            self._open_by_position(shape, scope, first)
+            return
+        names = [*given, *(() if first.open else (entry.name for entry in first.entries[len(given) :]))]
+        for position, name in enumerate(names):
+            feeds = first.at(scope.sources[0], position, len(names))
+            column_type = first.entries[position].type if not first.open and feeds else ""
+            shape.add(Entry(name, feeds=feeds, type=column_type), self.fold)
+        for relation in scope.sources[1:]:
+            for position, entry in enumerate(shape.entries):
+                entry.feeds = [*entry.feeds, *self.shape_of(relation).at(relation, position, len(names))]
+
+    def _open_by_position(self, shape: Shape, scope: Scope, first: Shape) -> None:
+        """The first branch has unknown columns. Stars over unknown layouts are taken to line up by name."""
+        for position, entry in enumerate(first.entries):
+            shape.add(Entry(entry.name, feeds=[Feed(scope.sources[0], position)], type=entry.type), self.fold)
+        shape.open, shape.head, shape.tail = True, first.head, first.tail
+        shape.passages.append(Passage(scope.sources[0]))
+        count = len(first.entries)
+        for relation in scope.sources[1:]:
+            other = self.shape_of(relation)
+            between = range(min(first.head, len(other.entries)), len(other.entries) - first.tail)
+            for position, entry in enumerate(shape.entries):
+                if position < first.head:
+                    more = other.at(relation, position, None)
+                elif count - position <= (min(first.tail, other.tail) if other.open else first.tail):
+                    more = [Feed(relation, n) for n in [len(other.entries) - (count - position)] if n >= 0]
+                else:
+                    more = [f._replace(certainty=Certainty.INFERRED) for f in self._holders([relation], entry.name)]
+                entry.feeds = [*entry.feeds, *more]
+            if other.open:
+                shape.passages.append(Passage(relation))
+            unplaced = [n for n in between if self.fold(other.entries[n].name) not in shape.positions]
+            shape.makers += [Entry(ALL, feeds=[Feed(relation, n, Certainty.AMBIGUOUS)]) for n in unplaced]
+
+    def _by_name(self, shape: Shape, scope: Scope) -> None:
+        fold, shared = self.fold, scope.combine is Combine.BY_SHARED_NAME
+        sources = [(relation, self.shape_of(relation)) for relation in scope.sources]
+        for _, source in sources:
+            for entry in source.entries:
+                if fold(entry.name) in shape.positions:
+                    continue
+                found = [self._holders([relation], entry.name) for relation in scope.sources]
+                feeds = [
+                    feed._replace(certainty=Certainty.AMBIGUOUS)
+                    if isinstance(feed.column, str) and not shared
+                    else feed
+                    for each in found
+                    for feed in each
+                ]
+                if all(found) or not shared:
+                    shape.add(Entry(entry.name, feeds=feeds, type=entry.type), fold)
+            if source.open and (not shared or all(other.open for _, other in sources)):
+                shape.add_unknown()
+        if shape.open:
+            shape.passages += [Passage(relation) for relation, source in sources if source.open]
+
+    def _joined(self, shape: Shape, scope: Scope) -> None:
+        *left, right = scope.sources
+        keys = self.join_keys(scope)
+        sides = {Combine.JOIN_LEFT: [left], Combine.JOIN_RIGHT: [[right]]}.get(scope.combine, [left, [right]])
+        for key in keys:
+            feeds = [feed for side in sides for feed in self._holders(side, key)]
+            shape.add(Entry(key, scope.span, feeds=feeds), self.fold)
+        self._select(shape, Selector(scope.sources, scope.span, all_but(keys)))
+        for entry in shape.entries[len(keys) :]:
+            entry.span = None
+        shape.passages = [passage._replace(span=None) for passage in shape.passages]
+
+    def join_keys(self, scope: Scope) -> Sequence[str]:
+        if scope.keys is not None:
+            return scope.keys
+        *left, right = map(self.shape_of, scope.sources)
+        names = {self.fold(entry.name): entry.name for shape in left for entry in shape.entries}
+        return [name for key, name in names.items() if key in right.positions]
+
+    def join_feeds(self, scope: Scope) -> list[Feed]:
+        """The columns that a join compares. With no keys given and a layout unknown, any of them may be."""
+        *left, right = scope.sources
+        feeds = [feed for key in self.join_keys(scope) for side in (left, [right]) for feed in self._holders(side, key)]
+        if scope.keys is None and any(self.shape_of(relation).open for relation in scope.sources):
+            for relation in scope.sources:
+                shape = self.shape_of(relation)
+                columns: list[int | str] = [*range(len(shape.entries)), *[ALL] * shape.open]
+                feeds += [Feed(relation, column, Certainty.AMBIGUOUS) for column in columns]
+        return feeds
+
+
+def _names(patterns: Sequence[Pattern]) -> list[str]:
+    return [pattern.first for pattern in patterns if pattern.match is Match.NAME]

@@ -1,0 +1,123 @@
+"""The first half of resolving a plan: which columns each relation has, and where each comes from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lineage_core.model import ALL, Certainty, Effect, Layout, Match, Pattern, Reference, Sieve, Span
+from lineage_core.model.names import Fold
+
+
+class Feed(NamedTuple):
+    """A column of a relation: a position among its entries, a name that no layout lists, `ALL`, or None for rows."""
+
+    relation: int
+    column: int | str | None
+    certainty: Certainty = Certainty.STATED
+    path: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Entry:
+    """A known column. Its value comes from `references`, which are yet to be located, and from `feeds`."""
+
+    name: str
+    span: Span | None = None
+    references: tuple[Reference, ...] = ()
+    feeds: Sequence[Feed] = ()
+    type: str = ""
+    fields: tuple[str, ...] = ()
+    effect: Effect = Effect.IDENTITY
+    """The effect of `feeds`."""
+    generated: bool = False
+
+
+class Passage(NamedTuple):
+    """The unknown columns of `relation` pass into a scope under their own names."""
+
+    relation: int
+    sieve: Sieve = Sieve()
+    span: Span | None = None
+    effect: Effect = Effect.IDENTITY
+
+
+@dataclass(slots=True)
+class Shape:
+    entries: list[Entry] = field(default_factory=list)
+    positions: dict[str, int] = field(default_factory=dict)
+    """By key; the first entry wins where a name repeats."""
+    open: bool = False
+    passages: list[Passage] = field(default_factory=list)
+    makers: list[Entry] = field(default_factory=list)
+    """What unknown columns are computed from, besides those that pass through."""
+    head: int = 0
+    tail: int = 0
+    """In an open shape, how many entries stand before all the unknown columns, and after them all."""
+    named: list[Feed] = field(default_factory=list)
+    """Columns that are named only to be left out."""
+
+    def add(self, entry: Entry, fold: Fold) -> None:
+        self.positions.setdefault(fold(entry.name), len(self.entries))
+        self.entries.append(entry)
+        self.tail += 1
+
+    def add_unknown(self) -> None:
+        """Unknown columns stand after the entries so far."""
+        if not self.open:
+            self.open, self.head = True, len(self.entries)
+        self.tail = 0
+
+    def may_hold(self, name: str) -> bool:
+        """Whether a column that is not listed could be one of the unknown ones."""
+        if not self.passages or self.makers:
+            return self.open
+        return any(passage.sieve.may_pass(name) for passage in self.passages)
+
+    def at(self, relation: int, position: int, total: int | None) -> list[Feed]:
+        """The column at a position in a row of `total` columns: all the candidates, if unknown ones are in the way."""
+        count = len(self.entries)
+        if not self.open:
+            return [Feed(relation, position)] if position < count else []
+        if position < self.head:
+            return [Feed(relation, position)]
+        if total is not None and total - position <= self.tail:
+            return [Feed(relation, count - (total - position))]
+        between: list[int | str] = [*range(self.head, count - (0 if total is None else self.tail)), ALL]
+        return [Feed(relation, column, Certainty.AMBIGUOUS) for column in between]
+
+    def matching(self, pattern: Pattern, fold: Fold) -> Sequence[int]:
+        match pattern.match:
+            case Match.NAME:
+                position = self.positions.get(fold(pattern.first))
+                return () if position is None else (position,)
+            case Match.RANGE:
+                first, last = self.positions.get(fold(pattern.first)), self.positions.get(fold(pattern.last))
+                ends = [end for end in (first, last) if end is not None]
+                return range(ends[0], ends[1] + 1) if len(ends) == 2 else ends
+            case Match.TYPE:
+                # A column of unknown type may be of this one.
+                return [n for n, entry in enumerate(self.entries) if entry.type in (pattern.first, "")]
+        return [n for n, entry in enumerate(self.entries) if pattern.matches_name(entry.name)]
+
+    def sifted(self, sieve: Sieve, fold: Fold) -> Sequence[int]:
+        """The positions of the entries that get through."""
+        if sieve.include is None and not sieve.exclude:
+            return range(len(self.entries))
+        kept = set(range(len(self.entries)))
+        if sieve.include is not None:
+            kept = {n for pattern in sieve.include for n in self.matching(pattern, fold)}
+        for pattern in sieve.exclude:
+            kept -= {n for n in self.matching(pattern, fold) if pattern.match is not Match.TYPE or self.entries[n].type}
+        return sorted(kept)
+
+
+ShapeOf = Callable[[int], Shape]
+
+
+def shape_of_layout(layout: Layout, fold: Fold) -> Shape:
+    """An open layout does not say where its unknown columns stand, so none of its positions is trusted."""
+    entries = [Entry(each.name, type=each.type) for each in layout.fields]
+    positions = {fold(entry.name): n for n, entry in reversed(list(enumerate(entries)))}
+    return Shape(entries, positions, layout.open)

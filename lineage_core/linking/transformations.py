@@ -1,0 +1,150 @@
+"""Resolves each operation's column plan against the layouts in force at that point, and stores the result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lineage_core.linking.resolver import Resolver
+from lineage_core.linking.shapes import Feed
+from lineage_core.linking.versions import Access, BoundOperation
+from lineage_core.linking.writes import Target
+from lineage_core.model import (
+    ALL,
+    Certainty,
+    Diagnostic,
+    Layout,
+    Mode,
+    Operation,
+    Severity,
+    Space,
+    Span,
+    Write,
+    input_relation,
+)
+from lineage_core.model.facts import ADDING_ROWS, DEFINING, SUPPLYING
+from lineage_core.model.flow import Flow, Part, Relation, Use
+from lineage_core.model.names import Fold
+from lineage_core.store.columns import ROWS_KEY
+from lineage_core.store.fact_writer import FactWriter
+
+_WITHOUT_COLUMNS = (Space.FILE, Space.DIGEST)
+
+
+@dataclass(slots=True)
+class ResolvedOperation:
+    ordinal: int
+    flow: Flow
+    uses: dict[int, Use]
+    """For each of the flow's inputs and outputs, by its position among the relations."""
+
+
+@dataclass
+class ColumnPass:
+    """Walks one program in order, keeping track of its layouts."""
+
+    found_layout: Callable[[str], Layout]
+    fold: Fold
+    layouts: dict[str, Layout] = field(default_factory=dict)
+    """Those that the program has set, of permanent and temporary assets."""
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def resolve(self, operations: Sequence[BoundOperation]) -> list[ResolvedOperation]:
+        resolved = []
+        for ordinal, bound in enumerate(operations):
+            if not _has_columns(bound.operation):
+                continue
+            try:
+                resolved.append(self._resolve(ordinal, bound, planned=bool(bound.operation.derivations)))
+            except RecursionError:
+                message = "The statement is nested too deeply to follow its columns."
+                self._report(bound.operation, "columns-unread", Severity.WARNING, message, bound.operation.span)
+                resolved.append(self._resolve(ordinal, bound, planned=False))
+        return resolved
+
+    def _layout(self, asset: str) -> Layout:
+        return self.layouts.get(asset) or self.found_layout(asset)
+
+    def _resolve(self, ordinal: int, bound: BoundOperation, *, planned: bool) -> ResolvedOperation:
+        operation = bound.operation
+        scopes = operation.derivations if planned else ()
+        outputs = [
+            (w, a) for w, a in zip(operation.outputs, bound.outputs, strict=True) if a and w.mode is not Mode.DROP
+        ]
+        inputs = [*bound.inputs, *(access.previous for _, access in outputs if access.previous)]
+        relations = [(_relation(Part.INPUT, a), self._layout(a.asset)) for a in inputs]
+        resolver = Resolver(scopes, relations, self.fold)
+        uses = {len(scopes) + n: Use.READ for n in range(len(inputs))}
+        row_slots, changed = [], {}
+        kept = iter(range(len(bound.inputs), len(inputs)))
+        for write, access in outputs:
+            before = self._layout(access.layout_from)
+            target = Target(resolver, write, before, operation.span, self.fold, planned=planned)
+            previous = input_relation(next(kept)) if access.previous else None
+            after = target.link(_relation(Part.OUTPUT, access), previous)
+            if write.scope is None or not planned:
+                _link_blindly(target, range(len(bound.inputs)) if write.sources is None else write.sources)
+            if write.name.temporary or write.mode in DEFINING or write.mode is Mode.ALTER:
+                changed[access.asset] = after
+            if target.doubt:
+                message = f"Columns are written to {write.name} by position, but {target.doubt}."
+                self._report(operation, "unknown-layout", Severity.INFO, message, operation.span)
+            uses[target.relation] = _use_of(write)
+            row_slots.append((target.rows, write.sources))
+        flow = resolver.finish(row_slots)
+        self.layouts |= changed
+        for name, span in resolver.missing.items():
+            message = f"No source of this statement is known to have a column {name}."
+            self._report(operation, "unknown-column", Severity.WARNING, message, span)
+        return ResolvedOperation(ordinal, flow, uses)
+
+    def _report(self, operation: Operation, code: str, severity: Severity, message: str, span: Span) -> None:
+        writes, reads = (tuple(each.name for each in side) for side in (operation.outputs, operation.inputs))
+        self.diagnostics.append(Diagnostic(code, severity, message, span, writes, reads, columns_only=True))
+
+
+def _relation(part: Part, access: Access) -> Relation:
+    return Relation(part, access.asset, access.ordered, access.epoch, access.exposed)
+
+
+def _has_columns(operation: Operation) -> bool:
+    if operation.derivations:
+        return True
+    written = [write for write in operation.outputs if write.mode is not Mode.DROP]
+    if operation.outputs and not written:
+        return False
+    return any(each.name.space not in _WITHOUT_COLUMNS for side in (written, operation.inputs) for each in side)
+
+
+def _link_blindly(target: Target, inputs: Sequence[int]) -> None:
+    """With no plan to go by, any input column may reach any output column. Saying nothing would be an all-clear."""
+    if target.write.mode not in SUPPLYING and not inputs:
+        return
+    anything = target.slot(ALL, target.span)
+    for position in inputs:
+        relation = input_relation(position)
+        target.resolver.feed(anything, Feed(relation, ALL, Certainty.AMBIGUOUS), None, target.span)
+        target.resolver.feed(target.rows, Feed(relation, None), None)
+
+
+def _use_of(write: Write) -> Use:
+    if write.mode in ADDING_ROWS:
+        return Use.ADD
+    return Use.OVERWRITE if write.every_row and not write.conditional else Use.CHANGE
+
+
+def materialize_columns(facts: FactWriter, first_row: int, resolved: Sequence[ResolvedOperation], fold: Fold) -> None:
+    """Store a program's column flows, and index them by column, inside the refresh's transaction."""
+    for each in resolved:
+        if each.flow.links or any(slot.name for slot in each.flow.slots):
+            facts.add_flow(first_row + each.ordinal, each.flow, _uses(each, fold))
+
+
+def _uses(resolved: ResolvedOperation, fold: Fold) -> Iterator[tuple[str, str, Use, str, int, bool]]:
+    for slot in resolved.flow.slots:
+        if (use := resolved.uses.get(slot.relation)) is not None:
+            asset = resolved.flow.relations[slot.relation]
+            if slot.name is None:
+                yield asset.name, ROWS_KEY, min(use, Use.CHANGE), "", asset.epoch, asset.exposed
+            else:
+                yield asset.name, fold(slot.name), use, slot.name, asset.epoch, asset.exposed

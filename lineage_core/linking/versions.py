@@ -1,0 +1,165 @@
+"""Order inside one program: each write makes a version, and each read binds to the latest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from lineage_core.linking.names import Binding, plain_id
+from lineage_core.model import Diagnostic, Mode, Name, Operation, Read, Severity, Space, Write
+from lineage_core.model.facts import DISCARDING, SUPPLYING
+from lineage_core.model.names import Fold
+from lineage_core.model.record import Record
+
+
+class Temporary(Record, frozen=True):
+    """One version of a temporary name."""
+
+    id: str
+    key: str
+    """The same for all its versions."""
+    name: str
+    kind: str
+    defined: bool
+
+
+@dataclass(slots=True)
+class History:
+    """What one routine has done to one asset so far. An epoch ends when the routine discards the asset's rows."""
+
+    epoch: int = 0
+    supplied_in: int = -1
+    accesses: int = 0
+    written: bool = False
+
+
+@dataclass(slots=True)
+class Access:
+    asset: str
+    inferred: bool
+    history: History
+    epoch: int = 0
+    exposed: bool = True
+    """For a read: it may see other routines' writes. For a write: its values are those that the routine leaves."""
+    previous: Access | None = None
+    """For a write to a temporary asset: the version whose rows it keeps."""
+    layout_from: str = ""
+    """For a write: the asset whose layout it starts from."""
+
+    @property
+    def ordered(self) -> bool:
+        return self.history.written and self.history.accesses > 1
+
+
+@dataclass(slots=True)
+class BoundOperation:
+    operation: Operation
+    inputs: list[Access]
+    outputs: list[Access | None]
+    """None where it drops a temporary asset that does not exist."""
+
+    def edges(self) -> Iterator[tuple[str, str, int, bool]]:
+        """Source, target, the line that names the source, and whether the edge is inferred."""
+        operation = self.operation
+        for write, target in zip(operation.outputs, self.outputs, strict=True):
+            if target is None:
+                continue
+            if target.previous:
+                yield target.previous.asset, target.asset, 0, operation.inferred
+            for position in range(len(self.inputs)) if write.sources is None else write.sources:
+                read, source = operation.inputs[position], self.inputs[position]
+                if not (read.in_place and source.asset == target.asset):
+                    yield (
+                        source.asset,
+                        target.asset,
+                        read.line,
+                        source.inferred or target.inferred or operation.inferred,
+                    )
+
+
+@dataclass(slots=True)
+class _Latest:
+    temporary: Temporary
+    has_rows: bool
+
+
+@dataclass
+class Timeline:
+    """Binds a program's operations, which must be given in order."""
+
+    label: str
+    bind_name: Callable[[Name], Binding]
+    fold: Fold
+    temporaries: list[Temporary] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    _histories: dict[tuple[str, str], History] = field(default_factory=dict)
+    _latest: dict[str, _Latest] = field(default_factory=dict)
+    _versions: dict[str, int] = field(default_factory=dict)
+
+    def bind(self, operations: tuple[Operation, ...]) -> list[BoundOperation]:
+        bound = [
+            BoundOperation(o, [self._read(o, read) for read in o.inputs], [self._write(o, w) for w in o.outputs])
+            for o in operations
+        ]
+        for each in bound:
+            for access in filter(None, each.outputs):
+                access.exposed = access.epoch >= access.history.supplied_in
+        return bound
+
+    def _permanent(self, operation: Operation, name: Name) -> Access:
+        binding = self.bind_name(name)
+        if (history := self._histories.get((operation.routine, binding.asset))) is None:
+            history = self._histories[operation.routine, binding.asset] = History()
+        history.accesses += 1
+        return Access(binding.asset, bool(binding.reason), history, history.epoch, layout_from=binding.asset)
+
+    def _read(self, operation: Operation, read: Read) -> Access:
+        if read.name.temporary:
+            latest = self._latest.get(plain_id(read.name, self.fold)) or self._from_outside(operation, read.name)
+            return Access(latest.temporary.id, False, History())
+        access = self._permanent(operation, read.name)
+        # A table that the routine emptied and did not fill was presumably filled by something that it called.
+        access.exposed = operation.unordered or not 0 < access.epoch == access.history.supplied_in
+        return access
+
+    def _write(self, operation: Operation, write: Write) -> Access | None:
+        if write.name.temporary:
+            return self._write_temporary(write)
+        access = self._permanent(operation, write.name)
+        history = access.history
+        history.written = True
+        if write.mode in DISCARDING and not write.conditional:
+            access.epoch = history.epoch = history.epoch + 1
+        if write.mode in SUPPLYING:
+            history.supplied_in = history.epoch
+        return access
+
+    def _write_temporary(self, write: Write) -> Access | None:
+        before = self._latest.get(plain_id(write.name, self.fold))
+        if write.mode is Mode.DROP:
+            if before and not write.conditional:
+                del self._latest[before.temporary.key]
+            return Access(before.temporary.id, False, History()) if before else None
+        kept = before if before and before.has_rows and (write.conditional or write.mode not in DISCARDING) else None
+        kind = write.kind or (before.temporary.kind if before else "")
+        version = self._new_version(write.name, kind, defined=True, has_rows=bool(kept) or write.mode in SUPPLYING)
+        previous = Access(kept.temporary.id, False, History()) if kept else None
+        layout_from = before.temporary.id if before else ""
+        return Access(version.temporary.id, False, History(), previous=previous, layout_from=layout_from)
+
+    def _from_outside(self, operation: Operation, name: Name) -> _Latest:
+        """A temporary asset that is read before any write. For a variable that is normal: it may be a parameter."""
+        if name.space is not Space.VARIABLE:
+            message = f"{name} is temporary, but nothing before this point creates it. A caller may have."
+            self.diagnostics.append(
+                Diagnostic("undefined-temporary", Severity.WARNING, message, operation.span, writes=(name,))
+            )
+        return self._new_version(name, "", defined=False, has_rows=True)
+
+    def _new_version(self, name: Name, kind: str, *, defined: bool, has_rows: bool) -> _Latest:
+        key = plain_id(name, self.fold)
+        number = self._versions[key] = self._versions.get(key, 0) + 1
+        temporary = Temporary(f"{key}@{self.label}#{number}", key, str(name), kind or name.space.value, defined)
+        self.temporaries.append(temporary)
+        self._latest[key] = _Latest(temporary, has_rows)
+        return self._latest[key]

@@ -1,0 +1,112 @@
+"""Linking a whole workspace, in dependency order, redoing only the programs that a change reaches."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import msgspec
+
+from lineage_core.linking.findings import Findings
+from lineage_core.linking.layouts import Layouts
+from lineage_core.linking.names import NameIndex
+from lineage_core.linking.outline import Outline
+from lineage_core.linking.program import Linkage, LinkedProgram, link_program
+from lineage_core.linking.register import register_assets
+from lineage_core.model import Diagnostic, Layout, Program, SourceId
+from lineage_core.model.names import Fold
+from lineage_core.store.transaction import Transaction
+
+_MOST_ROUNDS = 50
+"""Programs that need each other's layouts are linked until those settle. Any still unknown by then stay so."""
+
+_OUTLINE, _PROGRAM, _LINKAGE = map(msgspec.msgpack.Decoder, (Outline, Program, Linkage))
+
+
+class WorkspaceLinker:
+    def __init__(
+        self, transaction: Transaction, programs: Mapping[str, tuple[str, Sequence[SourceId]]], fold: Fold
+    ) -> None:
+        """`programs` has, by label, a digest of each program's cached facts and the sources that they came from."""
+        self._cache, self._facts, self._fold = transaction.cache, transaction.facts, fold
+        self._programs = programs
+        self._outlines: dict[str, Outline] = {
+            label: _OUTLINE.decode(self._cache.outline(label)) for label in sorted(programs)
+        }
+        self._names = NameIndex(self._outlines.values(), fold)
+        self._layouts = Layouts(self._outlines, self._names, fold)
+        self._stored = self._facts.linkages()
+        self._linkages: dict[str, Linkage] = {}
+        self._relinked: list[int] = []
+
+    def link(self, remarks: Sequence[tuple[SourceId, Diagnostic]], advance: Callable[[], None]) -> int:
+        """Bring the facts up to date, adding `remarks` to the diagnostics. Returns how many programs were linked."""
+        for group, circular in self._layouts.linking_order():
+            self._link_group(group, circular)
+            for _ in group:
+                advance()
+        gone = self._stored.keys() - {self._cache.file_ids[label] for label in self._programs}
+        touched = self._facts.drop_old_facts(self._relinked, gone)
+
+        findings = Findings(self._names, self._outlines, self._linkages, self._fold)
+        for label, (_, sources) in sorted(self._programs.items()):
+            findings.add_program(label, sources)
+        for source, diagnostic in remarks:
+            findings.add_remark(source, diagnostic)
+        self._facts.put_diagnostics(findings.notices, findings.gaps)
+        self._facts.put_aliases(findings.aliases)
+        register_assets(self._facts, self._outlines, self._linkages, self._names, findings)
+        self._facts.put_columns(touched, self._all_layouts(), self._fold)
+        return len(self._relinked)
+
+    def _all_layouts(self) -> dict[str, Layout]:
+        layouts = {asset: self._layouts.of(asset) for asset in self._layouts.assets()}
+        for linkage in self._linkages.values():
+            layouts |= {each.id: linkage.layouts[each.id] for each in linkage.temporaries if each.id in linkage.layouts}
+        return layouts
+
+    def _link_group(self, group: list[str], circular: bool) -> None:
+        consulted = self._consulted(group)
+        stored = [self._stored.get(self._cache.file_ids[label]) for label in group]
+        linkages = [_LINKAGE.decode(each) for each in stored if each]
+        if len(linkages) < len(group) or any(linkage.consulted != consulted for linkage in linkages):
+            linkages = []
+            for label, linked in zip(group, self._settle(group, circular, consulted), strict=True):
+                program = self._cache.file_ids[label]
+                linked.store(self._facts, program, self._fold)
+                self._facts.put_linkage(program, msgspec.msgpack.encode(linked.linkage))
+                self._relinked.append(program)
+                linkages.append(linked.linkage)
+        for label, linkage in zip(group, linkages, strict=True):
+            self._linkages[label], self._layouts.given[label] = linkage, linkage.layouts
+
+    def _consulted(self, group: list[str]) -> str:
+        """Taken before the group gives any layout, so it covers just what comes from outside."""
+        inputs = [
+            (
+                label,
+                self._programs[label][0],
+                [self._names.bind(mention.name) for mention in self._outlines[label].mentions],
+                self._layouts.consulted_by(label),
+            )
+            for label in group
+        ]
+        return hashlib.sha256(msgspec.msgpack.encode([self._fold("A"), inputs])).hexdigest()
+
+    def _settle(self, group: list[str], circular: bool, consulted: str) -> list[LinkedProgram]:
+        programs = {label: _PROGRAM.decode(self._cache.facts(label)) for label in group}
+        linked: dict[str, LinkedProgram] = {}
+        seen: dict[str, object] = {}
+        for _ in range(_MOST_ROUNDS if circular else 1):
+            settled = True
+            for label, program in programs.items():
+                found = self._layouts.consulted_by(label) if circular else None
+                if label in linked and seen[label] == found:
+                    continue
+                layout_of = partial(self._layouts.of, seen_by=label)
+                linked[label] = link_program(label, program, self._names, layout_of, self._fold, consulted)
+                self._layouts.given[label], seen[label], settled = linked[label].linkage.layouts, found, False
+            if settled:
+                break
+        return list(linked.values())

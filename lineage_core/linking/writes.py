@@ -1,0 +1,120 @@
+"""The last step of a column flow: from a plan's scope into the columns of an asset."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from lineage_core.linking.layouts import altered, merged
+from lineage_core.linking.resolver import Resolver
+from lineage_core.linking.shapes import Feed, Passage, Shape
+from lineage_core.model import ALL, Certainty, Effect, Field, Layout, Mode, Span, Write
+from lineage_core.model.facts import DEFINING, SUPPLYING
+from lineage_core.model.flow import Relation
+from lineage_core.model.names import Fold
+from lineage_core.model.plan import UNNAMED
+
+
+@dataclass
+class Target:
+    """One output of an operation, while its columns are linked."""
+
+    resolver: Resolver
+    write: Write
+    before: Layout
+    span: Span
+    fold: Fold
+    planned: bool = True
+    """False where the plan is not to be used, so that only the layout and any previous version are known."""
+    relation: int = 0
+    rows: int = 0
+    doubt: str = ""
+    """Why the columns could not be placed for certain, if so."""
+    _slots: dict[str, int] = field(default_factory=dict)
+
+    def link(self, relation: Relation, previous: int | None) -> Layout:
+        """Link what is written, and what is kept of the `previous` version. Returns the layout afterwards."""
+        write, resolver = self.write, self.resolver
+        self.relation = resolver.add_relation(relation)
+        self.rows = resolver.add_slot(self.relation, None)
+        scope = write.scope if self.planned else None
+        shape = Shape(open=True) if scope is None else resolver.locator.shape(scope)
+        if scope is not None and write.mode is not Mode.DEFINE:
+            resolver.feed(self.rows, Feed(scope, None), None)
+            if write.by_position and not self.before.open:
+                self._by_position(scope, shape)
+            else:
+                self._by_name(scope, shape)
+        if previous is not None:
+            self._keep(previous)
+        return self._after(shape)
+
+    def slot(self, name: str, span: Span | None = None) -> int:
+        if (key := self.fold(name)) not in self._slots:
+            self._slots[key] = self.resolver.add_slot(self.relation, name, span)
+        return self._slots[key]
+
+    def _by_position(self, scope: int, shape: Shape) -> None:
+        fixed = set(map(self.fold, self.write.fixed))
+        names = [each.name for each in self.before.fields if self.fold(each.name) not in fixed]
+        if shape.open:
+            self.doubt = "the columns that are selected are not all known"
+        elif len(shape.entries) > len(names):
+            self.doubt = f"{len(shape.entries)} columns are selected, but its layout has {len(names)}"
+            names += [entry.name for entry in shape.entries[len(names) :]]
+        elif len(shape.entries) < len(names):
+            # Most databases leave out generated columns here; the rest fill the leading ones.
+            written = [each.name for each in self.before.fields if each.name in names and not each.generated]
+            names = written if len(written) >= len(shape.entries) else names
+        for position, name in enumerate(names):
+            for feed in shape.at(scope, position, len(names)):
+                self.resolver.feed(self.slot(name, self.resolver.locator.entry(feed).span), feed, Effect.IDENTITY)
+        for name in self.write.fixed:
+            self.slot(name, self.span)
+
+    def _by_name(self, scope: int, shape: Shape) -> None:
+        write, resolver = self.write, self.resolver
+        certainty = Certainty.STATED
+        if write.by_position and (shape.open or any(entry.references or entry.feeds for entry in shape.entries)):
+            certainty, self.doubt = Certainty.INFERRED, "its layout is not known, so the selected names are assumed"
+        for position, entry in enumerate(shape.entries):
+            # Adding a column to a layout supplies no values.
+            if write.mode is Mode.ALTER and not entry.references:
+                continue
+            name = ALL if write.by_position and entry.name.startswith(UNNAMED) else entry.name
+            resolver.feed(self.slot(name, entry.span), Feed(scope, position, certainty), Effect.IDENTITY)
+        if not shape.open:
+            return
+        if write.mode in DEFINING or self.before.open:
+            resolver.pass_unknown(self.slot(ALL), Passage(scope), (entry.name for entry in shape.entries))
+            return
+        for each in self.before.fields:
+            if self.fold(each.name) not in shape.positions and shape.may_hold(each.name):
+                resolver.feed(self.slot(each.name), Feed(scope, each.name, Certainty.INFERRED), Effect.IDENTITY)
+
+    def _keep(self, previous: int) -> None:
+        write, resolver = self.write, self.resolver
+        gone = {*map(self.fold, write.drops), *(self.fold(old) for old, _ in write.renames)}
+        if write.every_row and not write.conditional:
+            gone |= set(self._slots)
+        resolver.feed(self.rows, Feed(previous, None), None)
+        shape = resolver.locator.shape(previous)
+        for position, entry in enumerate(shape.entries):
+            if self.fold(entry.name) not in gone:
+                resolver.feed(self.slot(entry.name), Feed(previous, position), Effect.IDENTITY, self.span)
+        if shape.open:
+            for key in sorted(set(self._slots) - gone - set(shape.positions) - {ALL}):
+                resolver.feed(self._slots[key], Feed(previous, key, Certainty.INFERRED), Effect.IDENTITY, self.span)
+            resolver.pass_unknown(self.slot(ALL), Passage(previous, span=self.span), sorted({*gone, *self._slots}))
+
+    def _after(self, shape: Shape) -> Layout:
+        write = self.write
+        first_of_each_name = (shape.entries[position] for position in shape.positions.values())
+        fields = tuple(Field(entry.name, entry.type, entry.generated) for entry in first_of_each_name)
+        if write.mode in DEFINING:
+            layout = Layout(fields, shape.open)
+            return merged((self.before, layout), self.fold) if write.conditional else layout
+        if write.mode is Mode.ALTER:
+            return altered(self.before, write, fields, self.fold)
+        if write.name.temporary and write.mode in SUPPLYING and self.before.open:
+            return merged((self.before, Layout(fields)), self.fold)
+        return self.before
