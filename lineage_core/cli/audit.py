@@ -1,0 +1,5 @@
+"""Commands for impact and audit."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,67 @@
+"""`lineage paths` and `lineage export`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from lineage_core import services
+from lineage_core.cli import options
+from lineage_core.cli.terminal import emit, note, note_diagnostics
+from lineage_core.graph.paths import MAX_PATH_DEPTH, MAX_PATHS
+from lineage_core.model import Direction, Notice, Severity, UsageError
+from lineage_core.model.wording import counted
+from lineage_core.services.exports import EXPORT_FORMATS
+
+
+def paths(
+    name: options.Name,
+    within: options.Within = None,
+    report_format: Annotated[str, typer.Option("--format", metavar="csv|json", help="Flat or nested.")] = "csv",
+    direction: options.Side = Direction.UPSTREAM,
+    max_paths: Annotated[int, typer.Option(min=1, max=MAX_PATHS, metavar="N", help="Stop after this many.")] = 100,
+    depth: Annotated[int, typer.Option(min=1, max=MAX_PATH_DEPTH, metavar="N", help="The longest path.")] = 15,
+    simplified: options.Simplified = False,
+    effects: options.Effects = "all",
+    scopes: options.Scopes = False,
+    follow_writers: options.FollowWriters = False,
+    writer: options.Writer = None,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+    as_json: options.Json = False,
+) -> None:
+    """Report each path from an asset or column to its ends, with the evidence for every step."""
+    view = options.view_from(simplified, effects, scopes, follow_writers, writer)
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        start = services.find(opened, name)
+        report = services.paths(opened, start, direction, view, max_paths=max_paths, max_depth=depth)
+    emit(services.export_paths(report, "json" if as_json else report_format), output)
+    if report["truncated"]:
+        note("warning: The report was cut short. Raise --max-paths or --depth to see more.")
+    note_diagnostics([Notice(**each) for each in report["diagnostics"]], "--format json lists them all")
+
+
+def export(
+    within: options.Within = None,
+    export_format: Annotated[
+        str, typer.Option("--format", metavar="NAME", help=f"One of: {', '.join(EXPORT_FORMATS)}.")
+    ] = "json",
+    simplified: options.Simplified = False,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+) -> None:
+    """Write the whole graph."""
+    if export_format not in EXPORT_FORMATS:
+        raise UsageError(f"There is no export format {export_format!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        emit(services.export(opened, export_format, simplified=simplified), output)
+        gaps = sum(count for _, severity, count in opened.diagnostics.counts() if severity is not Severity.INFO)
+    if gaps:
+        note(f"warning: The graph has {counted(gaps, 'gap')}; `lineage analyze` lists the diagnostics.")

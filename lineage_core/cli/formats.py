@@ -1,0 +1,5 @@
+"""Commands for other tools' formats."""
+
+import typer
+
+commands = typer.Typer()

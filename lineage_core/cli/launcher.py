@@ -1,0 +1,5 @@
+"""`lineage explore`."""
+
+
+def explore() -> None:
+    """Open the explorer in a browser."""

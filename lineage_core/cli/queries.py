@@ -1,0 +1,104 @@
+"""`lineage upstream`, `downstream`, `chain` and `tree`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import typer
+
+from lineage_core import services
+from lineage_core.cli import options, printing
+from lineage_core.cli.terminal import emit, note, note_diagnostics
+from lineage_core.graph import Grain, build_tree
+from lineage_core.graph.traversal import DEFAULT_MAX_NODES
+from lineage_core.graph.tree import MAX_TREE_DEPTH
+from lineage_core.model import Direction
+from lineage_core.reports.records import notice_record, to_json, tree_record
+
+_CUT_SHORT = "warning: The answer was cut short. Raise --depth or --max-nodes to see more."
+
+_MaxNodes = Annotated[int, typer.Option(min=1, metavar="N", help="Stop after this many results.")]
+
+
+def _listing(command: str, directions: Sequence[Direction], summary: str) -> Callable[..., None]:
+    def run(
+        name: options.Name,
+        within: options.Within = None,
+        depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many steps.")] = None,
+        max_nodes: _MaxNodes = DEFAULT_MAX_NODES,
+        simplified: options.Simplified = False,
+        effects: options.Effects = "all",
+        scopes: options.Scopes = False,
+        follow_writers: options.FollowWriters = False,
+        writer: options.Writer = None,
+        store: options.StoreFile = None,
+        dialect: options.Dialect = None,
+        jobs: options.Jobs = None,
+        no_refresh: options.NoRefresh = False,
+        output: options.Output = None,
+        as_json: options.Json = False,
+        plain: options.Plain = False,
+    ) -> None:
+        options.check_one_mode(as_json, plain)
+        view = options.view_from(simplified, effects, scopes, follow_writers, writer)
+        with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+            start = services.find(opened, name)
+            answers = [
+                services.answer(opened, start, d, view, max_depth=depth, max_nodes=max_nodes) for d in directions
+            ]
+            listing = printing.Listing(opened, answers)
+            if not as_json and not plain:
+                note(*(f"{start.label} {answer.sentence}." for answer in answers))
+            emit(to_json(listing.record(command)) if as_json else listing.plain() if plain else listing.table(), output)
+            if not as_json:
+                note(*listing.stops(), *[_CUT_SHORT] * listing.truncated)
+                note_diagnostics(listing.diagnostics)
+
+    run.__name__, run.__doc__ = command, summary
+    return run
+
+
+upstream = _listing("upstream", [Direction.UPSTREAM], "List everything that an asset or column comes from.")
+downstream = _listing("downstream", [Direction.DOWNSTREAM], "List everything that depends on an asset or column.")
+chain = _listing("chain", list(Direction), "List an asset or column with everything upstream and downstream of it.")
+
+
+def tree(
+    name: options.Name,
+    within: options.Within = None,
+    direction: options.Side = Direction.UPSTREAM,
+    depth: Annotated[
+        int, typer.Option(min=1, max=MAX_TREE_DEPTH, metavar="N", help="Stop after this many steps.")
+    ] = 100,
+    max_nodes: _MaxNodes = 5_000,
+    simplified: options.Simplified = False,
+    effects: options.Effects = "all",
+    scopes: options.Scopes = False,
+    follow_writers: options.FollowWriters = False,
+    writer: options.Writer = None,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+    as_json: options.Json = False,
+    plain: options.Plain = False,
+) -> None:
+    """Show the sources of an asset or column as a tree."""
+    options.check_one_mode(as_json, plain)
+    view = options.view_from(simplified, effects, scopes, follow_writers, writer)
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        start = services.find(opened, name)
+        root = build_tree(view.lineage(opened, start), start, direction, max_depth=depth, max_nodes=max_nodes)
+        nodes = list(root.walk())
+        assets = (each.node.asset for each in nodes)
+        diagnostics = opened.diagnostics.bearing_on(assets, direction, columns=start.grain is not Grain.TABLE)
+        truncated = any(each.cut_short for each in nodes)
+        if as_json:
+            record = {"command": "lineage tree", "tree": tree_record(opened, root, direction), "truncated": truncated}
+            emit(to_json(record | {"diagnostics": list(map(notice_record, diagnostics))}), output)
+            return
+        emit(printing.plain_tree(root) if plain else printing.drawn_tree(opened, root), output)
+        note(*[_CUT_SHORT] * truncated)
+        note_diagnostics(diagnostics)

@@ -1,0 +1,35 @@
+"""Bounded queries. Each works on a `Lineage`, so tables and columns share one traversal, one tree and one report."""
+
+from lineage_core.graph.columns import ColumnLineage, column_catalog, column_node, trace_columns
+from lineage_core.graph.lineage_graph import LineageGraph
+from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node
+from lineage_core.graph.paths import Path, PathReport, path_report, root_paths
+from lineage_core.graph.simplified import Simplified
+from lineage_core.graph.tables import TableLineage, neighbours
+from lineage_core.graph.traversal import Reached, Traversal, traverse
+from lineage_core.graph.tree import TreeNode, build_tree
+
+__all__ = [
+    "Branch",
+    "ColumnLineage",
+    "Grain",
+    "Hop",
+    "Lineage",
+    "LineageGraph",
+    "Node",
+    "Path",
+    "PathReport",
+    "Reached",
+    "Simplified",
+    "TableLineage",
+    "Traversal",
+    "TreeNode",
+    "build_tree",
+    "column_catalog",
+    "column_node",
+    "neighbours",
+    "path_report",
+    "root_paths",
+    "trace_columns",
+    "traverse",
+]

@@ -1,0 +1,81 @@
+"""Every column edge of a workspace, with the scopes between assets folded into its proofs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from lineage_core.graph.flow_walk import FlowWalk, Position
+from lineage_core.graph.folding import Move, fold_routes
+from lineage_core.model import ALL, Certainty, Direction, Effect, Proof
+from lineage_core.model.flow import Part
+from lineage_core.store import Store
+
+
+@dataclass
+class ColumnEdge:
+    source: str
+    source_column: str
+    """`ALL` stands for whole rows, or for all other columns."""
+    target: str
+    target_column: str | None
+    """None for an effect on the table."""
+    certainty: Certainty
+    effects: set[Effect] = field(default_factory=set)
+    proofs: dict[Proof, None] = field(default_factory=dict)
+
+
+def column_edges(store: Store, contracted: Collection[str] = frozenset()) -> list[ColumnEdge]:
+    """`contracted` has the ids of temporary assets to pass through."""
+    edges: dict[tuple[str, str, str, str | None], ColumnEdge] = {}
+    for edge in _Folder(store, contracted).edges():
+        source, target = store.fold(edge.source_column), edge.target_column and store.fold(edge.target_column)
+        known = edges.setdefault((edge.source, source, edge.target, target), edge)
+        known.effects |= edge.effects
+        known.proofs |= edge.proofs
+        known.certainty = min(known.certainty, edge.certainty)
+    return list(edges.values())
+
+
+class _Folder:
+    def __init__(self, store: Store, contracted: Collection[str]) -> None:
+        self._store, self._contracted = store, contracted
+        self._walk = lru_cache(maxsize=512)(lambda op: FlowWalk(op, store.columns.flow(op), store.fold))
+        self._writers: dict[str, list[int]] = defaultdict(list)
+
+    def edges(self) -> Iterator[ColumnEdge]:
+        for operation in self._store.columns.operations_with_flows() if self._contracted else ():
+            for relation in self._walk(operation).flow.relations:
+                if relation.part is Part.OUTPUT and relation.name in self._contracted:
+                    self._writers[relation.name].append(operation)
+        for operation in self._store.columns.operations_with_flows():
+            walk = self._walk(operation)
+            for number in range(len(walk.flow.slots)):
+                target = Position(operation, number)
+                if walk.relation(target).part is Part.OUTPUT and walk.relation(target).name not in self._contracted:
+                    yield from self._into(walk, target)
+
+    def _into(self, walk: FlowWalk, target: Position) -> Iterator[ColumnEdge]:
+        first = walk.moves(target, Direction.UPSTREAM)
+        for position, arrival in fold_routes(first, self._onward, Direction.UPSTREAM).items():
+            source = self._walk(position.operation)
+            effects = set(filter(None, arrival.effects))
+            if effects and source.relation(position).part is Part.INPUT:
+                proofs = dict.fromkeys(arrival.proofs or [Proof(walk.operation)])
+                ends = source.relation(position).name, source.name(position) or ALL, walk.relation(target).name
+                yield ColumnEdge(*ends, walk.name(target), arrival.certainty, effects, proofs)
+
+    def _onward(self, position: Position) -> list[Move[Position]] | None:
+        walk = self._walk(position.operation)
+        relation = walk.relation(position)
+        if relation.part in (Part.SCOPE, Part.OUTPUT):
+            return walk.moves(position, Direction.UPSTREAM)
+        if relation.part is Part.INPUT and relation.name in self._contracted:
+            return [
+                Move(entry, None, Certainty.STATED, ())
+                for writer in self._writers[relation.name]
+                for entry in self._walk(writer).entries(Part.OUTPUT, relation.name, walk.name(position))
+            ]
+        return None

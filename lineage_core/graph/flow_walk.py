@@ -1,0 +1,79 @@
+"""Moving along the links inside one operation's flow."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lineage_core.graph.folding import Move
+from lineage_core.model import ALL, Certainty, Direction, Proof
+from lineage_core.model.flow import Flow, Link, Part, Relation
+from lineage_core.model.names import Fold
+
+
+class Position(NamedTuple):
+    operation: int
+    slot: int
+    carried: str | None = None
+    """The name of the column that is being followed through an `ALL` slot."""
+
+
+class FlowWalk:
+    def __init__(self, operation: int, flow: Flow, fold: Fold) -> None:
+        self.operation, self.flow, self._fold = operation, flow, fold
+        self._into: dict[int, list[Link]] = defaultdict(list)
+        self._out_of: dict[int, list[Link]] = defaultdict(list)
+        for link in flow.links:
+            self._into[link.target].append(link)
+            self._out_of[link.source].append(link)
+        self._slots: dict[tuple[int, str | None], int] = {}
+        for number, slot in enumerate(flow.slots):
+            self._slots.setdefault((slot.relation, slot.name and fold(slot.name)), number)
+
+    def relation(self, position: Position) -> Relation:
+        return self.flow.relations[self.flow.slots[position.slot].relation]
+
+    def name(self, position: Position) -> str | None:
+        return position.carried or self.flow.slots[position.slot].name
+
+    def proofs(self, span: int) -> tuple[Proof, ...]:
+        return (Proof(self.operation, self.flow.spans[span]),) if span >= 0 else ()
+
+    def entries(self, part: Part, asset: str, column: str | None) -> Iterator[Position]:
+        """Where a column of one of the operation's inputs or outputs stands. `ALL` enters at every column."""
+        for number, relation in enumerate(self.flow.relations):
+            if relation.part is not part or relation.name != asset:
+                continue
+            if column == ALL:
+                slots = enumerate(self.flow.slots)
+                yield from (Position(self.operation, n) for n, s in slots if s.relation == number and s.name)
+            elif position := self._find(number, column):
+                yield position
+
+    def _find(self, relation: int, name: str | None) -> Position | None:
+        if (slot := self._slots.get((relation, name and self._fold(name)))) is not None:
+            return Position(self.operation, slot)
+        if name and (slot := self._slots.get((relation, ALL))) is not None:
+            return Position(self.operation, slot, name)
+        return None
+
+    def moves(self, position: Position, direction: Direction) -> list[Move[Position]]:
+        upstream = direction is Direction.UPSTREAM
+        moves = list(self._along(position, upstream))
+        slot = self.flow.slots[position.slot]
+        # What uses all of a relation's other columns uses this one too.
+        if slot.assumed and not upstream and (others := self._slots.get((slot.relation, ALL))) is not None:
+            moves += self._along(Position(self.operation, others, slot.name), upstream)
+        return moves
+
+    def _along(self, position: Position, upstream: bool) -> Iterator[Move[Position]]:
+        for link in (self._into if upstream else self._out_of).get(position.slot, ()):
+            end: Position | None = Position(self.operation, link.source if upstream else link.target)
+            certainty = link.certainty
+            if end and position.carried and link.sieve:
+                passes = link.sieve.may_pass(position.carried)
+                end = self._find(self.flow.slots[end.slot].relation, position.carried) if passes else None
+                certainty = max(certainty, Certainty.INFERRED)
+            if end:
+                yield Move(end, link.effect, certainty, self.proofs(link.span))

@@ -1,0 +1,126 @@
+"""What every query walks: nodes, the hops between them, and the reasons to stop."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from enum import StrEnum
+from typing import Protocol
+
+import msgspec
+
+from lineage_core.model import Asset, Boundary, Certainty, Direction, Effect, Proof, compose
+from lineage_core.model.flow import Moment
+
+
+class Grain(StrEnum):
+    TABLE = "table"
+    COLUMN = "column"
+    ROWS = "rows"
+    """Which rows an asset has, and their order."""
+
+
+class ScopePlace(msgspec.Struct, frozen=True):
+    """A column inside an operation, between its inputs and its outputs."""
+
+    label: str
+    operation: int
+    slot: int
+    moment: Moment
+    unknown: bool = False
+    """The column is named in the operation, but no source is known to have it."""
+
+
+class Node(msgspec.Struct, frozen=True):
+    asset: Asset
+    """For a node in a scope, the asset that the operation writes."""
+    grain: Grain = Grain.TABLE
+    column: str | None = None
+    column_key: str = ""
+    scope: ScopePlace | None = None
+    version: Moment | None = None
+    """The read or write by which it was reached, where its program's order matters."""
+    start: bool = False
+    """The user asked about this column, so its table's row effects count as its own."""
+    only_referenced: bool = False
+    """It was reached by a `reference`, which goes no further."""
+
+    @property
+    def subject(self) -> Hashable:
+        """What it is to a user, whichever version is meant."""
+        scope = self.scope and (self.scope.operation, self.scope.slot)
+        return self.asset.id, self.grain, self.column_key, scope
+
+    @property
+    def key(self) -> Hashable:
+        """A route that comes back to a key is a cycle."""
+        return self.subject, self.version, self.only_referenced
+
+    @property
+    def label(self) -> str:
+        owner = self.scope.label if self.scope else self.asset.name
+        if self.grain is Grain.ROWS:
+            return f"rows of {owner}"
+        return owner if self.column is None else f"{owner}.{self.column}"
+
+    @property
+    def address(self) -> str:
+        """A name that finds this asset or column again."""
+        return f"{self.asset.id}.{self.column}" if self.column and not self.scope else self.asset.id
+
+
+class Hop(msgspec.Struct, frozen=True):
+    node: Node
+    proofs: tuple[Proof, ...]
+    """In the order that data flows."""
+    certainty: Certainty = Certainty.STATED
+    effects: frozenset[Effect | None] = frozenset([None])
+    """None alone for a hop between tables, for rows that are handed on, and where the effect is unknown."""
+    through: tuple[str, ...] = ()
+    """The temporary assets that were contracted into it."""
+
+
+class Branch(msgspec.Struct, frozen=True):
+    """One page of a node's hops."""
+
+    hops: tuple[Hop, ...] = ()
+    more: int = 0
+    """How many follow this page."""
+    boundary: Boundary | None = None
+    """Set if the node has no hops; or `limit`, beside hops, if a budget cut them short."""
+    narrowed: bool = False
+    """It has hops with effects that were not asked for."""
+    writers: tuple[str, ...] = ()
+    """The programs that supply the column, if there are several."""
+
+
+class Lineage(Protocol):
+    def expand(self, node: Node, direction: Direction, offset: int = 0, limit: int | None = None) -> Branch:
+        """The hops one step from a node, in a stable order."""
+
+    def boundary(self, node: Node, direction: Direction) -> Boundary | None:
+        """Why a node has no hops, where that shows without loading any. None if it may have some."""
+
+
+def dead_end(asset: Asset, direction: Direction) -> Boundary:
+    """What it means that nothing lies beyond an asset, or beyond one of its columns."""
+    if asset.ambiguous:
+        return Boundary.AMBIGUOUS
+    if asset.gap_count(direction):
+        return Boundary.UNRESOLVED
+    return Boundary.ROOT if direction is Direction.UPSTREAM else Boundary.TERMINAL
+
+
+def extend(route: Effect | None, step: Effect | None, direction: Direction) -> Effect | None:
+    """The effect of a route after one more step in `direction`."""
+    return compose(step, route) if direction is Direction.UPSTREAM else compose(route, step)
+
+
+def named_effects(effects: Iterable[Effect | None]) -> tuple[Effect, ...]:
+    present = set(effects)
+    return tuple(effect for effect in Effect if effect in present)
+
+
+def page_of(hops: list[Hop], offset: int, limit: int | None) -> tuple[tuple[Hop, ...], int]:
+    """A page, and how many hops follow it."""
+    end = len(hops) if limit is None else offset + limit
+    return tuple(hops[offset:end]), max(0, len(hops) - end)

@@ -1,0 +1,148 @@
+"""Breadth-first traversal within budgets."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field, replace
+
+from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node, extend, named_effects
+from lineage_core.model import Boundary, Certainty, Direction, Effect, Proof, UsageError
+
+DEFAULT_MAX_NODES = 100_000
+
+
+@dataclass(slots=True)
+class Reached:
+    """A node, summed up over all the routes that were found to it."""
+
+    node: Node
+    distance: int
+    certainty: Certainty
+    """That of the best route."""
+    routes: set[Effect | None] = field(default_factory=set)
+    hops: dict[Hop, None] = field(default_factory=dict)
+    """The last hop of each route, nearest first."""
+    parent: Reached | None = field(default=None, repr=False)
+    """The node before it on a shortest route; None next to the start."""
+    boundary: Boundary | None = None
+    writers: tuple[str, ...] = ()
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return named_effects(self.routes)
+
+    @property
+    def proofs(self) -> tuple[Proof, ...]:
+        return tuple(dict.fromkeys(proof for hop in self.hops for proof in hop.proofs))
+
+
+@dataclass
+class Traversal:
+    start: Reached
+    results: list[Reached]
+    """Nearest first. The start is among them only if a route leads back to it."""
+    truncated: bool
+    narrowed: bool
+    """Effects that were not asked for lead further."""
+
+    def narrowed_to(self, effects: Collection[Effect]) -> Traversal:
+        """Leave out the columns that were passed on the way, but that no route of a wanted effect ends at."""
+
+        def wanted(reached: Reached) -> bool:
+            if reached.node.grain is Grain.TABLE or not set(effects).isdisjoint(reached.routes):
+                return True
+            # A route of unknown effect could have any, and a doubt or a cut must show.
+            unknown = None in reached.routes and reached.node.grain is Grain.COLUMN
+            return unknown or reached.boundary in (Boundary.AMBIGUOUS, Boundary.UNRESOLVED, Boundary.DEPTH)
+
+        return replace(self, results=list(filter(wanted, self.results)))
+
+
+def traverse(
+    lineage: Lineage,
+    start: Node,
+    direction: Direction,
+    *,
+    max_depth: int | None = None,
+    max_nodes: int = DEFAULT_MAX_NODES,
+) -> Traversal:
+    if max_nodes < 1 or (max_depth is not None and max_depth < 1):
+        raise UsageError("The limits on depth and on nodes must be at least 1.")
+    return _Search(lineage, start, direction, max_depth, max_nodes).run()
+
+
+class _Search:
+    """A state is a node with the effect and certainty of a route to it, so there are only a few for each node."""
+
+    def __init__(self, lineage: Lineage, start: Node, direction: Direction, depth: int | None, nodes: int) -> None:
+        self._lineage, self._direction, self._max_depth, self._max_nodes = lineage, direction, depth, nodes
+        self._start = Reached(start, 0, Certainty.STATED)
+        self._found: dict[Hashable, Reached] = {}
+        self._branches: dict[Hashable, Branch] = {}
+        self._seen: set[Hashable] = {(start.key, None, Certainty.STATED)}
+        self._open: set[int] = set()
+        self._queue = deque([(start, self._start, 0, _NO_EFFECT, Certainty.STATED)])
+        self._truncated = self._narrowed = False
+
+    def run(self) -> Traversal:
+        while self._queue:
+            self._visit(*self._queue.popleft())
+        if again := self._found.get(self._start.node.subject):
+            again.boundary = again.boundary or (None if again.node.version else Boundary.CYCLE)
+        return Traversal(self._start, list(self._found.values()), self._truncated, self._narrowed)
+
+    def _visit(self, node: Node, reached: Reached, depth: int, route: Effect | None, certainty: Certainty) -> None:
+        at_depth = depth == self._max_depth
+        if (branch := self._branches.get(node.key)) is None:
+            limit = 1 if at_depth else self._max_nodes + 1
+            branch = self._branches[node.key] = self._lineage.expand(node, self._direction, limit=limit)
+            self._narrowed |= branch.narrowed
+            reached.writers = reached.writers or branch.writers
+            cut = bool(branch.hops and (branch.more or branch.boundary))
+            self._truncated |= cut or (at_depth and bool(branch.hops))
+            self._note(reached, Boundary.DEPTH if at_depth and branch.hops else self._stop(node, reached, branch, cut))
+        if not at_depth:
+            for hop in branch.hops:
+                self._follow(hop, reached, depth + 1, route, certainty)
+
+    def _stop(self, node: Node, reached: Reached, branch: Branch, cut: bool) -> Boundary | None:
+        if cut or not branch.hops:
+            return Boundary.LIMIT if cut else branch.boundary
+        if node.grain is Grain.TABLE and not node.asset.cycle:
+            return None
+        if any(hop.node.key not in self._branches for hop in branch.hops):
+            return None
+        ahead = {hop.node.key for hop in branch.hops}
+        ancestor: Reached | None = reached
+        while ancestor and ancestor.node.key not in ahead:
+            ancestor = ancestor.parent
+        return Boundary.CYCLE if ancestor or self._start.node.key in ahead else None
+
+    def _note(self, reached: Reached, boundary: Boundary | None) -> None:
+        """One version of a column may be a root while another goes on. A doubt or a cut always shows."""
+        if boundary is None:
+            self._open.add(id(reached))
+        if reached.boundary in (None, *_NATURAL_ENDS):
+            reached.boundary = None if boundary in _NATURAL_ENDS and id(reached) in self._open else boundary
+
+    def _follow(self, hop: Hop, parent: Reached, depth: int, route: Effect | None, certainty: Certainty) -> None:
+        node, certainty = hop.node, max(certainty, hop.certainty)
+        if (reached := self._found.get(node.subject)) is None:
+            if len(self._found) >= self._max_nodes:
+                self._truncated, parent.boundary = True, Boundary.LIMIT
+                return
+            reached = self._found[node.subject] = Reached(node, depth, certainty)
+            reached.parent = None if parent is self._start else parent
+        reached.hops[hop] = None
+        reached.certainty = min(reached.certainty, certainty)
+        for step in hop.effects:
+            effect = extend(route, step, self._direction)
+            reached.routes.add(effect)
+            if (state := (node.key, effect, certainty)) not in self._seen:
+                self._seen.add(state)
+                self._queue.append((node, reached, depth, effect, certainty))
+
+
+_NO_EFFECT: Effect | None = None
+_NATURAL_ENDS = (Boundary.ROOT, Boundary.TERMINAL)

@@ -1,0 +1,1 @@
+"""Answers and graphs in the forms that leave the program."""

@@ -1,0 +1,70 @@
+"""The whole graph as `lineage-graph-v1`."""
+
+from __future__ import annotations
+
+from lineage_core.graph import LineageGraph
+from lineage_core.graph.column_edges import column_edges
+from lineage_core.graph.nodes import named_effects
+from lineage_core.model import Certainty
+from lineage_core.reports.records import JsonObject, evidence_records, excerpt_record, notice_record, to_json
+from lineage_core.store import Store
+
+
+def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
+    """With `simplified`, contracted assets stay in `assets`, since operations name them, but no edge touches them."""
+    graph = LineageGraph.from_store(store)
+    assets = [graph.node(asset).asset for asset in graph.graph]
+    if simplified:
+        graph = graph.simplified()
+    contracted = {asset.id for asset in assets if asset.id not in graph.graph}
+    operations = {operation.row: operation for operation in store.operations.all()}
+    columns = store.columns.names_by_asset()
+    return {
+        "schema": "lineage-graph-v1",
+        "simplified": simplified,
+        "assets": [
+            {
+                **{name: getattr(asset, name) for name in ("id", "name", "kind", "temporary", "defined", "step")},
+                "columns": columns.get(asset.row, []),
+            }
+            for asset in assets
+        ],
+        "operations": [
+            {
+                "id": each.evidence.operation,
+                "kind": each.evidence.kind,
+                "program": each.evidence.program,
+                "routine": each.evidence.routine,
+                **excerpt_record(each.evidence),
+                "inputs": each.inputs,
+                "outputs": each.outputs,
+            }
+            for each in operations.values()
+        ],
+        "edges": [
+            {
+                "source": source,
+                "target": target,
+                "operations": list(dict.fromkeys(operations[p.operation].evidence.operation for p in edge["proofs"])),
+                "inferred": bool(edge["certainty"]),
+                "through": edge["through"],
+            }
+            for source, target, edge in sorted(graph.graph.edges(data=True), key=lambda edge: edge[:2])
+        ],
+        "column_edges": [
+            {
+                **{name: getattr(edge, name) for name in ("source", "source_column", "target", "target_column")},
+                "effects": named_effects(edge.effects),
+                "inferred": bool(edge.certainty),
+                "ambiguous": edge.certainty is Certainty.AMBIGUOUS,
+                "evidence": evidence_records(store, edge.proofs),
+            }
+            for edge in column_edges(store, contracted)
+        ],
+        "aliases": store.assets.aliases(),
+        "diagnostics": list(map(notice_record, store.diagnostics.all())),
+    }
+
+
+def render(store: Store, *, simplified: bool = False) -> str:
+    return to_json(graph_record(store, simplified=simplified))

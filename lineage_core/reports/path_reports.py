@@ -1,0 +1,83 @@
+"""A path report as nested JSON or flat CSV. Both point at source by hash and lines, and never repeat its text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from lineage_core.graph import Hop, Node, Path, PathReport
+from lineage_core.graph.nodes import named_effects
+from lineage_core.model import Direction, Notice
+from lineage_core.reports.records import JsonObject, evidence_records, node_record, notice_record
+from lineage_core.reports.spreadsheet import to_csv
+from lineage_core.store import Store
+
+MOST_EVIDENCE = 100
+"""For one step. The number left out is reported."""
+
+_PATH_FIELDS = ("path", "direction", "boundary", "truncated", "gaps")
+_STEP_FIELDS = ("step", "source", "source_column", "target", "target_column", "source_id", "target_id")
+_HOW_FIELDS = ("effects", "inferred", "through", "evidence_left_out")
+_EVIDENCE_FIELDS = ("operation", "kind", "root", "file", "start_line", "end_line", "sha256")
+
+
+def paths_record(store: Store, report: PathReport, diagnostics: Sequence[Notice]) -> JsonObject:
+    return {
+        "schema": "lineage-paths-v1",
+        "root": node_record(report.start),
+        "direction": report.direction,
+        "simplified": report.simplified,
+        "max_paths": report.max_paths,
+        "max_depth": report.max_depth,
+        "run": store.revision,
+        "count": len(report.paths),
+        "truncated": report.truncated,
+        "paths": [
+            {"path": number, "boundary": path.boundary, "steps": list(_steps(store, report, path))}
+            for number, path in enumerate(report.paths, 1)
+        ],
+        "diagnostics": list(map(notice_record, diagnostics)),
+    }
+
+
+def _steps(store: Store, report: PathReport, path: Path) -> Iterator[JsonObject]:
+    near = report.start
+    for number, hop in enumerate(path.hops, 1):
+        source, target = (hop.node, near) if report.direction is Direction.UPSTREAM else (near, hop.node)
+        yield _step(store, number, source, target, hop)
+        near = hop.node
+
+
+def _step(store: Store, number: int, source: Node, target: Node, hop: Hop) -> JsonObject:
+    return {
+        "step": number,
+        "source": node_record(source),
+        "target": node_record(target),
+        "effects": named_effects(hop.effects),
+        "inferred": bool(hop.certainty),
+        "through": hop.through,
+        "evidence": evidence_records(store, hop.proofs[:MOST_EVIDENCE]),
+        "evidence_left_out": max(0, len(hop.proofs) - MOST_EVIDENCE),
+    }
+
+
+def paths_csv(record: JsonObject) -> str:
+    """One row for each piece of evidence of each step. A path with no steps still has a row, for its boundary."""
+    return to_csv(_PATH_FIELDS + _STEP_FIELDS + _HOW_FIELDS + _EVIDENCE_FIELDS, _rows(record))
+
+
+def _rows(record: JsonObject) -> Iterator[list[object]]:
+    gaps = sum(each["severity"] != "info" for each in record["diagnostics"])
+    for path in record["paths"]:
+        head = [path["path"], record["direction"], path["boundary"], record["truncated"], gaps]
+        if not path["steps"]:
+            yield [*head, 0, *_ends(record["root"], record["root"]), *[""] * len(_HOW_FIELDS + _EVIDENCE_FIELDS)]
+        for step in path["steps"]:
+            how = " ".join(step["effects"]), step["inferred"], " > ".join(step["through"]), step["evidence_left_out"]
+            for evidence in step["evidence"]:
+                proof = (evidence[field] for field in _EVIDENCE_FIELDS)
+                yield [*head, step["step"], *_ends(step["source"], step["target"]), *how, *proof]
+
+
+def _ends(source: JsonObject, target: JsonObject) -> list[object]:
+    names = [part for end in (source, target) for part in (end.get("scope", end["name"]), end.get("column"))]
+    return [*names, source["id"], target["id"]]

@@ -1,0 +1,89 @@
+"""The JSON records that outside programs rely on. Fields may be added, never renamed or removed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import msgspec
+
+from lineage_core.graph import Grain, Node, Reached, TreeNode
+from lineage_core.graph.nodes import named_effects
+from lineage_core.model import Boundary, Certainty, Direction, Effect, Evidence, Excerpt, Notice, Proof
+from lineage_core.store import Store
+
+JsonObject: TypeAlias = dict[str, Any]
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
+
+
+def excerpt_record(excerpt: Excerpt) -> JsonObject:
+    return {name: getattr(excerpt, name) for name in ("root", "file", "start_line", "end_line", "sha256")}
+
+
+def evidence_record(evidence: Evidence) -> JsonObject:
+    record = excerpt_record(evidence) | {"operation": evidence.operation, "kind": evidence.kind}
+    if evidence.line:
+        record["line"] = evidence.line
+    if evidence.routine:
+        record["routine"] = evidence.routine
+    if evidence.via:
+        record["via"] = [{"call": label, **excerpt_record(call)} for label, call in evidence.via]
+    if evidence.under:
+        record["conditions"] = [excerpt_record(condition) for condition in evidence.under]
+    return record
+
+
+def evidence_records(store: Store, proofs: Iterable[Proof]) -> list[JsonObject]:
+    """Expressions that share their lines make one record."""
+    records = map(evidence_record, store.evidence(proofs))
+    return list({msgspec.json.encode(record): record for record in records}.values())
+
+
+def notice_record(notice: Notice) -> JsonObject:
+    return msgspec.structs.asdict(notice)
+
+
+def node_record(node: Node) -> JsonObject:
+    asset = node.asset
+    record: JsonObject = {"id": asset.id, "name": asset.name, "kind": asset.kind, "temporary": asset.temporary}
+    if node.grain is not Grain.TABLE:
+        record["column"] = node.column
+    if node.scope:
+        record["scope"] = node.scope.label
+    return record
+
+
+def _result(
+    store: Store,
+    node: Node,
+    distance: int,
+    boundary: Boundary | None,
+    certainty: Certainty,
+    routes: Iterable[Effect | None],
+    proofs: Sequence[Proof],
+    writers: Sequence[str],
+) -> JsonObject:
+    record = node_record(node) | {"distance": distance, "boundary": boundary, "inferred": bool(certainty)}
+    if node.grain is not Grain.TABLE:
+        record |= {"effects": named_effects(routes), "ambiguous": certainty is Certainty.AMBIGUOUS}
+    if writers:
+        record["writers"] = writers
+    return record | {"evidence": evidence_records(store, proofs)}
+
+
+def result_record(store: Store, found: Reached) -> JsonObject:
+    return _result(
+        store, found.node, found.distance, found.boundary, found.certainty, found.routes, found.proofs, found.writers
+    )
+
+
+def tree_record(store: Store, tree: TreeNode, direction: Direction, above: Certainty = Certainty.STATED) -> JsonObject:
+    certainty, proofs = (max(above, tree.hop.certainty), tree.hop.proofs) if tree.hop else (above, ())
+    record = _result(store, tree.node, tree.depth, tree.boundary, certainty, tree.routes, proofs, tree.writers)
+    if tree.hop and tree.hop.through:
+        record["through"] = tree.hop.through
+    children = [tree_record(store, child, direction, certainty) for child in tree.children]
+    return record | {"sources" if direction is Direction.UPSTREAM else "dependants": children}

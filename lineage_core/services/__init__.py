@@ -1,0 +1,24 @@
+"""The use cases that the command line, the pages and library users share."""
+
+from lineage_core.services.analysis import Analysis, analyze
+from lineage_core.services.answers import Answer, answer
+from lineage_core.services.exports import EXPORT_FORMATS, export, export_paths, paths
+from lineage_core.services.finding import find, search
+from lineage_core.services.views import View
+from lineage_core.services.workspace import Workspace, example_path
+
+__all__ = [
+    "EXPORT_FORMATS",
+    "Analysis",
+    "Answer",
+    "View",
+    "Workspace",
+    "analyze",
+    "answer",
+    "example_path",
+    "export",
+    "export_paths",
+    "find",
+    "paths",
+    "search",
+]

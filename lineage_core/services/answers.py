@@ -1,0 +1,128 @@
+"""Where something comes from, or what depends on it: the results, what could change them, and a sentence."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from lineage_core.graph import Grain, Node, Reached, traverse
+from lineage_core.graph.traversal import DEFAULT_MAX_NODES
+from lineage_core.model import VALUE_EFFECTS, Boundary, Direction, Effect, Notice, Proof, Severity
+from lineage_core.model.wording import counted, listed
+from lineage_core.services.views import View
+from lineage_core.store import Store
+
+
+@dataclass(frozen=True)
+class Answer:
+    start: Reached
+    direction: Direction
+    results: list[Reached]
+    truncated: bool
+    diagnostics: list[Notice]
+    """Those that could change it."""
+    queries: list[Proof]
+    """Downstream: queries that read the start and write nothing, so that they draw no edge."""
+    left_out: list[Reached]
+    """What only the effects that the view leaves out lead to."""
+
+    @property
+    def gaps(self) -> list[Notice]:
+        return [notice for notice in self.diagnostics if notice.severity is not Severity.INFO]
+
+    @property
+    def sentence(self) -> str:
+        """What follows the name, such as "comes from 14 tables, 4 steps deep; 1 gap"."""
+        clauses = [self._reach()]
+        if self.left_out:
+            rows = sum(VALUE_EFFECTS.isdisjoint(each.routes) for each in self.left_out)
+            noun = "row effect" if rows == len(self.left_out) else "other effect"
+            clauses.append(f"{'at least ' * self.truncated}{counted(len(self.left_out), noun)} not shown")
+        if self.queries and (self.results or self.left_out):
+            clauses.append(f"read by {counted(len(self.queries), 'query', 'queries')}")
+        if stops := sum(each.boundary is Boundary.AMBIGUOUS and bool(each.writers) for each in self.results):
+            clauses.append(f"stops at {counted(stops, 'column')} with several writers")
+        if any(each.boundary is Boundary.CYCLE for each in self.results):
+            clauses.append("has a cycle")
+        if self.gaps:
+            clauses.append(counted(len(self.gaps), "gap"))
+        return "; ".join(clauses)
+
+    def _reach(self) -> str:
+        upstream = self.direction is Direction.UPSTREAM
+        found = [each for each in self.results if not each.node.scope and not self._is_start(each)]
+        if not found:
+            return self._nothing_upstream() if upstream else self._nothing_downstream()
+        depth = f"{counted(max(each.distance for each in found), 'step')} deep"
+        at_least = "at least " * self.truncated
+        if self.start.node.grain is Grain.TABLE:
+            kinds = Counter(each.node.asset.kind for each in found)
+            things = listed([counted(n, kind, _plural(kind)) for kind, n in kinds.most_common()])
+            return f"{'comes from' if upstream else 'feeds'} {at_least}{things}, {depth}"
+        columns = [each for each in found if each.node.grain is Grain.COLUMN]
+        tables = counted(len({each.node.asset.id for each in columns}), "table")
+        parts = [f"{counted(len(columns), 'column')} in {tables}"] if columns else []
+        if rows := len(found) - len(columns):
+            parts.append(f"the rows of {counted(rows, 'table')}")
+        return f"{'depends on' if upstream else 'affects'} {at_least}{listed(parts)}, {depth}"
+
+    def _is_start(self, reached: Reached) -> bool:
+        return reached.node.subject == self.start.node.subject
+
+    def _nothing_upstream(self) -> str:
+        if self.start.boundary is Boundary.AMBIGUOUS:
+            writers = self.start.writers
+            return f"is supplied by {counted(len(writers), 'program')}" if writers else "is an ambiguous name"
+        if self.results:
+            return "comes only from itself" if any(map(self._is_start, self.results)) else "has no known source"
+        if self.left_out:
+            return "takes its value from no other column"
+        if self.gaps or self.start.boundary is not Boundary.ROOT:
+            return "has no known source"
+        return "is a source: nothing here feeds it"
+
+    def _nothing_downstream(self) -> str:
+        if self.left_out:
+            return "gives its value to no other column"
+        if self.queries:
+            return f"feeds no table, but is read by {counted(len(self.queries), 'query', 'queries')}"
+        if any(map(self._is_start, self.results)):
+            return "feeds only itself"
+        if self.gaps or self.results or self.start.boundary is not Boundary.TERMINAL:
+            return "has no known dependant"
+        return "is an end product: nothing here depends on it"
+
+
+def _plural(kind: str) -> str:
+    return f"{kind[:-2]}es" if kind.endswith("is") else f"{kind}s"
+
+
+def answer(
+    store: Store,
+    start: Node,
+    direction: Direction,
+    view: View | None = None,
+    *,
+    max_depth: int | None = None,
+    max_nodes: int = DEFAULT_MAX_NODES,
+) -> Answer:
+    view = view or View()
+    lineage, is_column = view.lineage(store, start), start.grain is not Grain.TABLE
+    walked = traverse(lineage, start, direction, max_depth=max_depth, max_nodes=max_nodes)
+    found, whole = walked.narrowed_to(view.effects), walked
+    if walked.narrowed:
+        everything = replace(view, effects=frozenset(Effect)).lineage(store, start)
+        whole = traverse(everything, start, direction, max_depth=max_depth, max_nodes=max_nodes)
+    shown = {each.node.subject: set(each.routes) for each in found.results}
+    left_out = [
+        each
+        for each in whole.results
+        if not each.node.scope and set(each.effects) - view.effects - shown.get(each.node.subject, set())
+    ]
+    assets = [start.asset, *(each.node.asset for each in walked.results)]
+    queries = []
+    if direction is Direction.DOWNSTREAM:
+        queries = view.columns(store).only_reading(start) if is_column else store.operations.only_reading(start.asset)
+    diagnostics = store.diagnostics.bearing_on(assets, direction, columns=is_column)
+    truncated = walked.truncated or whole.truncated
+    return Answer(found.start, direction, found.results, truncated, diagnostics, queries, left_out)

@@ -1,0 +1,56 @@
+"""Whole graphs and path reports as text."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from lineage_core.graph import Grain, Node, path_report
+from lineage_core.model import Direction, UsageError
+from lineage_core.reports.path_reports import paths_csv, paths_record
+from lineage_core.reports.records import JsonObject, to_json
+from lineage_core.services.views import View
+from lineage_core.store import Store
+
+EXPORT_FORMATS = {
+    "json": "graph_json",
+    "ldf": "ldf",
+    "openlineage": "openlineage",
+    "graphml": "graphml",
+    "mermaid": "mermaid",
+}
+"""Each format's module in `reports`, imported on first use. It has `render(store, *, simplified) -> str`."""
+
+PATH_FORMATS = {"csv": paths_csv, "json": to_json}
+
+
+def export(store: Store, export_format: str = "json", *, simplified: bool = False) -> str:
+    if export_format not in EXPORT_FORMATS:
+        raise UsageError(f"There is no export format {export_format!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
+    module = import_module(f"lineage_core.reports.{EXPORT_FORMATS[export_format]}")
+    return str(module.render(store, simplified=simplified))
+
+
+def paths(
+    store: Store,
+    start: Node,
+    direction: Direction = Direction.UPSTREAM,
+    view: View | None = None,
+    *,
+    max_paths: int = 100,
+    max_depth: int = 15,
+) -> JsonObject:
+    """A path report with its evidence, and the diagnostics that could change it."""
+    view = view or View()
+    lineage = view.full_lineage(store, start)
+    report = path_report(
+        lineage, start, direction, max_paths=max_paths, max_depth=max_depth, simplified=view.simplified
+    )
+    assets = [start.asset, *(hop.node.asset for path in report.paths for hop in path.hops)]
+    diagnostics = store.diagnostics.bearing_on(assets, direction, columns=start.grain is not Grain.TABLE)
+    return paths_record(store, report, diagnostics)
+
+
+def export_paths(report: JsonObject, report_format: str) -> str:
+    if report_format not in PATH_FORMATS:
+        raise UsageError(f"A path report can be {' or '.join(PATH_FORMATS)}, not {report_format!r}.")
+    return PATH_FORMATS[report_format](report)

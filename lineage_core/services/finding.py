@@ -1,0 +1,107 @@
+"""From what a user types to an asset or a column."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lineage_core.graph import Node, column_catalog, column_node
+from lineage_core.linking.names import AMBIGUOUS_MARK
+from lineage_core.model import ALL, Asset, NameLookupError
+from lineage_core.store import Store
+
+_SUGGESTIONS = 8
+_QUOTED_PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]')
+_DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{1,64})")
+
+
+def find(store: Store, name: str) -> Node:
+    """The asset or TABLE.COLUMN that `name` means: an id, a name or a trailing part of one, a path, or a digest.
+
+    Raises `NameLookupError`, with candidates, if it means nothing or several things.
+    """
+    assets = _assets(store, name)
+    if len(assets) == 1 and assets[0].ambiguous and not name.endswith(AMBIGUOUS_MARK):
+        assets = [*assets, *(a for a in store.assets.ending_like(name) if a.id.endswith(f".{store.fold(name)}"))]
+    columns = [] if assets else _columns(store, name)
+    found = [*map(Node, assets), *columns]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise NameLookupError(f"{name} could mean {len(found)} things.", [node.address for node in found])
+    raise _unknown(store, name)
+
+
+def search(store: Store, text: str, limit: int = 20) -> list[Node]:
+    """Assets, then columns, whose names hold the text. Each kind gets at least half of the room if it needs it."""
+    if not text.strip():
+        return []
+    assets = [Node(asset) for asset in store.assets.search(text, limit)]
+    columns = [column_node(store, column.asset, column.name) for column in store.columns.search(text, limit)]
+    room = max(limit - len(columns), (limit + 1) // 2)
+    return [*assets[:room], *columns][:limit]
+
+
+def _assets(store: Store, name: str) -> Sequence[Asset]:
+    """The first reading of the name that matches anything."""
+    return next(filter(None, _readings(store, name)), ())
+
+
+def _readings(store: Store, name: str) -> Iterator[Sequence[Asset]]:
+    fold = store.fold
+    unquoted = _QUOTED_PART.sub(lambda match: match[match.lastindex or 0], name.strip())
+    for spelling in dict.fromkeys([name, fold(name), fold(unquoted)]):
+        yield list(filter(None, [store.assets.get(spelling)]))
+    for spelling in dict.fromkeys([name, unquoted]):
+        ending = store.assets.ending_like(spelling)
+        yield _prefer_permanent([a for a in ending if fold(a.name) == fold(spelling)])
+        tails = tuple(separator + fold(spelling) for separator in "./\\")
+        yield _prefer_permanent([a for a in ending if fold(a.name).endswith(tails) or a.id.endswith(tails)])
+    if "\0" not in name:
+        yield list(filter(None, [store.assets.get(f"file:{Path(name).absolute().as_posix()}")]))
+    if digest := _DIGEST.fullmatch(name.lower()):
+        yield store.assets.with_digest(digest[1])
+
+
+def _prefer_permanent(assets: list[Asset]) -> list[Asset]:
+    """Several versions of one temporary name in one program mean the last."""
+    permanent = [asset for asset in assets if not asset.temporary]
+    if permanent or len({asset.id.rpartition("#")[0] for asset in assets}) != 1:
+        return permanent or assets
+    return [max(assets, key=lambda asset: int(asset.id.rpartition("#")[2] or 0))]
+
+
+def _splits(name: str) -> Iterator[tuple[str, str]]:
+    """A column's own name may hold a dot, so every split is tried, from the right."""
+    for dot in reversed([match.start() for match in re.finditer(r"\.", name)][-8:]):
+        if name[:dot] and name[dot + 1 :]:
+            yield name[:dot], name[dot + 1 :]
+
+
+def _columns(store: Store, name: str) -> list[Node]:
+    for table, column in _splits(name):
+        keys = {store.fold(column), store.fold(column.strip('"`[]'))}
+        assets = _assets(store, table)
+        listed = [c for asset in assets for c in column_catalog(store, asset) if store.fold(c.name) in keys]
+        if listed:
+            return [column_node(store, each.asset, each.name) for each in listed]
+        # With no layout, a column can still be followed through `*`.
+        if unknown := [a for a in assets if store.columns.layout(a).open and store.columns.uses_all(a)]:
+            return [column_node(store, asset, column) for asset in unknown]
+    return []
+
+
+def _unknown(store: Store, name: str) -> NameLookupError:
+    from difflib import get_close_matches
+
+    for table, column in _splits(name):
+        if len(assets := _assets(store, table)) == 1 and column != ALL:
+            names = [each.name for each in column_catalog(store, assets[0])]
+            close = get_close_matches(column, names, _SUGGESTIONS) or names[:_SUGGESTIONS]
+            return NameLookupError(
+                f"No column {column} is known in {assets[0].name}.", [f"{assets[0].id}.{each}" for each in close]
+            )
+    last = name.rpartition(".")[2]
+    tries = (search(store, text, _SUGGESTIONS) for text in (name, last, last[: max(3, len(last) // 2)]))
+    return NameLookupError(f"Nothing is called {name}.", [node.address for node in next(filter(None, tries), [])])

@@ -1,0 +1,45 @@
+"""A workspace in figures: what was read, and what was not."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import msgspec
+
+from lineage_core.model import Severity
+from lineage_core.store import FileStatus, Store
+
+
+class Overview(msgspec.Struct, frozen=True):
+    files: dict[FileStatus, int]
+    formats: dict[str, int]
+    dialects: dict[str, int]
+    """Files by dialect and the way that it was chosen."""
+    skipped: dict[str, int]
+    statements: int
+    understood: int
+    assets: dict[str, int]
+    """By kind."""
+    columns: int
+    edges: int
+    diagnostics: dict[Severity, int]
+
+
+def overview(store: Store) -> Overview:
+    files = store.files()
+    diagnostics: Counter[Severity] = Counter()
+    for _, severity, count in store.diagnostics.counts():
+        diagnostics[severity] += count
+    choices = Counter(f"{f.dialect}, {f.dialect_reason.partition(':')[0]}" for f in files if f.dialect)
+    return Overview(
+        files=dict(Counter(file.status for file in files).most_common()),
+        formats=dict(Counter(file.format for file in files).most_common()),
+        dialects=dict(choices.most_common()),
+        skipped=store.options.skipped,
+        statements=sum(file.statements for file in files),
+        understood=sum(file.understood for file in files),
+        assets=store.assets.count_by_kind(),
+        columns=store.columns.count(),
+        edges=store.assets.count_edges(),
+        diagnostics=dict(diagnostics),
+    )

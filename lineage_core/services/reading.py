@@ -1,0 +1,107 @@
+"""Reading one file into what the parse cache keeps of it. This is all that a worker process does."""
+
+from __future__ import annotations
+
+import hashlib
+
+import msgspec
+
+from lineage_core.linking.outline import outline_of
+from lineage_core.model import Diagnostic, InputError, Program, Settings, Severity, SourceId, Span
+from lineage_core.model.record import Record
+from lineage_core.readers import Catalog, Lookup, Request, Source, reader_named
+from lineage_core.readers.lookup import load_bytes
+from lineage_core.store import FileState
+
+
+class Fault(Record, frozen=True):
+    """An error, in a form that can be told from a new one after the file was edited."""
+
+    identity: str
+    file: str
+    line: int
+    message: str
+
+
+class Receipt(Record, frozen=True):
+    """Everything that a reading depended on, and what the rest of a refresh needs to know about it."""
+
+    settings: str
+    reader: str
+    labels: tuple[str, ...]
+    sources: tuple[SourceId, ...]
+    """With `labels`, the files that were opened, starting with the program's own."""
+    requests: tuple[tuple[Request, tuple[str, ...]], ...]
+    included: tuple[str, ...]
+    facts: str
+    """A digest of the facts."""
+    faults: tuple[Fault, ...]
+    dialect: str
+    dialect_reason: str
+    statements: int
+    understood: int
+
+
+class Reading(Record, frozen=True):
+    receipt: Receipt
+    outline: bytes
+    facts: bytes
+    contents: dict[str, bytes]
+
+
+def read_file(catalog: Catalog, state: FileState, settings: Settings) -> Reading:
+    entry = catalog.entries[state.label]
+    try:
+        source = Source(entry, load_bytes(entry, settings), encoding=settings.encoding)
+    except InputError as error:
+        return failed_reading(state, "unreadable-file", error.cause)
+    lookup = Lookup(catalog, source, settings)
+    try:
+        reader = reader_named(entry.format)
+        program = reader.read(source, lookup) if reader else Program()
+    except InputError as error:
+        program = _failure("unreadable-file", error.cause, error.line)
+    except Exception as error:  # One file must not take the others down, whatever it does to a reader.
+        program = _failure("reader-failed", f"The reader failed on this file ({type(error).__name__}: {error}).")
+    sources = {label: each.id for label, each in lookup.sources.items()}
+    contents = {each.id.sha256: each.data for each in lookup.sources.values()}
+    return _pack(state, program, sources, contents, lookup)
+
+
+def failed_reading(state: FileState, code: str, cause: str) -> Reading:
+    """For a file that never reached its reader, or never came back."""
+    sources = {state.label: SourceId(state.root, state.path, state.sha256, "")}
+    return _pack(state, _failure(code, cause), sources, {}, None)
+
+
+def _failure(code: str, cause: str, line: int = 0) -> Program:
+    span = Span(line or 1, line or 1)
+    return Program(diagnostics=(Diagnostic(code, Severity.ERROR, cause, span, anywhere=True),), statements=1)
+
+
+def _pack(
+    state: FileState, program: Program, sources: dict[str, SourceId], contents: dict[str, bytes], lookup: Lookup | None
+) -> Reading:
+    facts, ids = msgspec.msgpack.encode(program), tuple(sources.values())
+    faults = tuple(
+        Fault(
+            f"{d.code} {sorted(map(str, d.writes))}".casefold(), ids[d.span.source].path, d.span.start_line, d.message
+        )
+        for d in program.diagnostics
+        if d.severity is Severity.ERROR
+    )
+    receipt = Receipt(
+        state.settings,
+        state.reader,
+        tuple(sources),
+        ids,
+        tuple(lookup.requests.items()) if lookup else (),
+        tuple(sorted(lookup.included)) if lookup else (),
+        hashlib.sha256(facts + msgspec.msgpack.encode(ids)).hexdigest(),
+        faults,
+        program.dialect,
+        program.dialect_reason,
+        program.statements,
+        program.understood,
+    )
+    return Reading(receipt, msgspec.msgpack.encode(outline_of(program)), facts, contents)

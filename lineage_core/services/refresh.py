@@ -1,0 +1,170 @@
+"""Bringing the parse cache up to date: which files to read again, and which are programs of their own."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+from msgspec.structs import replace
+
+from lineage_core.model import RefreshAbortedError, UsageError
+from lineage_core.model.secrets import mask_secrets
+from lineage_core.model.wording import counted
+from lineage_core.readers import INCLUDES, Catalog, Entry
+from lineage_core.services.inventory import Inventory, glob_matcher
+from lineage_core.services.reading import Fault, Receipt
+from lineage_core.services.survey import Surveyor
+from lineage_core.services.workers import read_files
+from lineage_core.store import FileState, FileStatus
+from lineage_core.store.cache_writer import CacheWriter
+
+Progress = Callable[[str, int, int], None]
+"""Called with the stage's name, how much of it is done, and its size."""
+
+_RECEIPT = msgspec.msgpack.Decoder(Receipt)
+_FAULTS_SHOWN = 10
+
+
+@dataclass
+class CacheRefresh:
+    cache: CacheWriter
+    inventory: Inventory
+    surveyor: Surveyor
+    progress: Progress
+    receipts: dict[str, Receipt] = field(default_factory=dict)
+    programs: list[str] = field(default_factory=list)
+    """The files whose facts are to be linked."""
+    parsed: list[str] = field(default_factory=list)
+    pending: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    new_faults: list[Fault] = field(default_factory=list)
+    statuses_changed: bool = False
+
+    def run(self, only: Sequence[str], jobs: int, *, rebuild: bool) -> None:
+        before = dict(self.cache.states)
+        states = self._survey(before)
+        self._catalog = Catalog(self._with_notes(entry, states) for entry in self.inventory.entries)
+        self._states, self._other_hashes = states, dict[str, str]()
+        self.removed = sorted(before.keys() - states.keys())
+        self.cache.remove_files(self.removed)
+        self.cache.put_files(state for label, state in states.items() if label not in before)
+        self.receipts = {label: _RECEIPT.decode(data) for label, data in self.cache.receipts().items()}
+
+        stale = [label for label in states if rebuild or not self._holds(label)]
+        selected = _select(states.values(), only)
+        wanted = [label for label in stale if label in selected]
+        self._total = len(wanted)
+        self._read([label for label in wanted if INCLUDES in states[label].notes], jobs)
+        self._read([label for label in wanted if INCLUDES not in states[label].notes], jobs, skip=self._included())
+
+        included = self._included()
+        self.pending = [label for label in stale if label not in selected and label not in included]
+        self.programs = [label for label in states if label in self.receipts and label not in included]
+        waiting = set(self.pending)
+        after = [self._finished(state, label in included, label in waiting) for label, state in states.items()]
+        self.statuses_changed = any(state.status != before.get(state.label, state).status for state in after)
+        self.statuses_changed |= not states.keys() <= before.keys()
+        self.cache.put_files(after)
+
+    def _survey(self, before: dict[str, FileState]) -> dict[str, FileState]:
+        entries = [entry for entry in self.inventory.entries if entry.format]
+        states = {}
+        for done, entry in enumerate(entries):
+            self.progress("Checking files", done, len(entries))
+            states[entry.label] = self.surveyor.look_at(entry, before.get(entry.label))
+        return states
+
+    @staticmethod
+    def _with_notes(entry: Entry, states: dict[str, FileState]) -> Entry:
+        return replace(entry, notes=states[entry.label].notes) if entry.format else entry
+
+    def _holds(self, label: str) -> bool:
+        """Whether the cached reading is what a new one would give."""
+        state, receipt = self._states[label], self.receipts.get(label)
+        return (
+            receipt is not None
+            and (receipt.settings, receipt.reader, receipt.sources[0].root)
+            == (state.settings, state.reader, state.root)
+            and all(self._hash(name) == s.sha256 for name, s in zip(receipt.labels, receipt.sources, strict=True))
+            and all(self._catalog.answer(request) == answer for request, answer in receipt.requests)
+        )
+
+    def _hash(self, label: str) -> str | None:
+        if label in self._states:
+            return self._states[label].sha256
+        if label not in self._other_hashes and (entry := self._catalog.entries.get(label)):
+            self._other_hashes[label] = self.surveyor.look_at(entry, None).sha256
+        return self._other_hashes.get(label)
+
+    def _included(self) -> set[str]:
+        """Of files that include only each other, the first stays a program."""
+        includers = {label: receipt.included for label, receipt in sorted(self.receipts.items()) if receipt.included}
+        mentioned = {each for labels in includers.values() for each in labels}
+        included: set[str] = set()
+        for label in sorted(includers, key=mentioned.__contains__):
+            if label not in included:
+                included.update(includers[label])
+        return included
+
+    def _read(self, labels: Iterable[str], jobs: int, skip: Collection[str] = ()) -> None:
+        files = [(self._states[x], self.surveyor.settings(self._catalog.entries[x])) for x in labels if x not in skip]
+        for state, reading in read_files(self._catalog, files, jobs):
+            receipt = reading.receipt
+            self._compare_faults(state.label, receipt)
+            self.receipts[state.label] = receipt
+            self.cache.put_contents(reading.contents)
+            encoded = msgspec.msgpack.encode(receipt)
+            self.cache.put_reading(state.label, encoded, reading.outline, reading.facts, receipt.sources)
+            self.parsed.append(state.label)
+            self.progress("Reading", len(self.parsed), self._total)
+
+    def _compare_faults(self, label: str, new: Receipt) -> None:
+        old = self.receipts.get(label)
+        # What a newer reader rejects is not the user's doing, and a file that gave no facts has none to lose.
+        if old is None or old.reader != new.reader or (old.faults and not old.understood):
+            return
+        known = Counter(fault.identity for fault in old.faults)
+        messages = {fault.message for fault in old.faults}
+        for fault in sorted(new.faults, key=lambda fault: fault.message not in messages):
+            known[fault.identity] -= 1
+            if known[fault.identity] < 0:
+                self.new_faults.append(fault)
+
+    def _finished(self, state: FileState, included: bool, pending: bool) -> FileState:
+        receipt = self.receipts.get(state.label)
+        if included or receipt is None:
+            status = FileStatus.INCLUDED if included else FileStatus.PENDING
+            return replace(state, status=status, dialect="", dialect_reason="", statements=0, understood=0)
+        status = FileStatus.READ
+        if receipt.understood < receipt.statements:
+            status = FileStatus.PARTIAL if receipt.understood or not receipt.faults else FileStatus.FAILED
+        return replace(
+            state,
+            status=FileStatus.PENDING if pending else status,
+            dialect=receipt.dialect,
+            dialect_reason=receipt.dialect_reason,
+            statements=receipt.statements,
+            understood=receipt.understood,
+        )
+
+    def abort_on_new_faults(self) -> None:
+        faults = sorted(set(self.new_faults), key=lambda fault: (fault.file, fault.line))
+        if not faults:
+            return
+        lines = [f"{fault.file}, line {fault.line}: {mask_secrets(fault.message)}" for fault in faults[:_FAULTS_SHOWN]]
+        if len(faults) > _FAULTS_SHOWN:
+            lines.append(f"… and {counted(len(faults) - _FAULTS_SHOWN, 'more error')}")
+        advice = "This could be read before, so the old facts are kept. Fix it, or accept the gap with --keep-going."
+        raise RefreshAbortedError("\n".join([*lines, advice]))
+
+
+def _select(states: Collection[FileState], only: Sequence[str]) -> set[str]:
+    if not only:
+        return {state.label for state in states}
+    globs = glob_matcher([glob.removeprefix("./") for glob in only])
+    selected = {state.label for state in states if globs.match_file(state.path) or globs.match_file(state.label)}
+    if not selected:
+        raise UsageError(f"No file matches --only {' '.join(only)}. Globs are relative to the folder that is analysed.")
+    return selected

@@ -1,0 +1,72 @@
+"""The state of each file on disk, looked at no more closely than is needed to tell whether it changed."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from contextlib import suppress
+from functools import cache
+
+import msgspec
+
+from lineage_core import __version__
+from lineage_core.model import InputError, Settings
+from lineage_core.model.text import decode
+from lineage_core.readers import Entry, reader_named
+from lineage_core.readers.lookup import load_bytes
+from lineage_core.services.inventory import Inventory, glob_matcher
+from lineage_core.store import FileState
+
+_CLOCK_GRAIN_NS = 2_000_000_000
+"""A file this young could change again without its time changing."""
+
+
+class Surveyor:
+    def __init__(self, inventory: Inventory, dialect: str) -> None:
+        self._settings, self._flag = inventory.settings, dialect
+        self._dialects = {
+            root: [(glob_matcher([glob]), name) for glob, name in settings.dialects.items()]
+            for root, settings in inventory.settings.items()
+        }
+        self._variant = cache(self._make_variant)
+
+    def settings(self, entry: Entry) -> Settings:
+        """Those that apply to one file, with its dialect settled as far as flag and settings go."""
+        return self._applying(entry)[0]
+
+    def _applying(self, entry: Entry) -> tuple[Settings, str]:
+        by_glob = [name for globs, name in self._dialects[entry.root] if globs.match_file(entry.path)]
+        return self._variant(entry.root, self._flag or (by_glob[-1] if by_glob else self._settings[entry.root].dialect))
+
+    def _make_variant(self, root: str, dialect: str) -> tuple[Settings, str]:
+        settings = msgspec.structs.replace(self._settings[root], dialect=dialect, dialects={}, exclude=())
+        return settings, hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:16]
+
+    def look_at(self, entry: Entry, known: FileState | None) -> FileState:
+        settings, digest = self._applying(entry)
+        reader = reader_named(entry.format)
+        version = f"{__version__}/{entry.format}/{reader.version if reader else 0}"
+        stamp, size = _stamp(entry)
+        state = FileState(entry.label, entry.root, entry.path, entry.format, stamp, "", size, digest, version)
+        comparable = known and (known.root, known.settings, known.reader) == (entry.root, digest, version)
+        if known and comparable and stamp and known.stamp == stamp:
+            return known
+        notes: tuple[str, ...] = ()
+        # A file that cannot be opened or decoded gets its diagnostic when it is read.
+        with suppress(InputError):
+            data = load_bytes(entry, settings)
+            state = msgspec.structs.replace(state, sha256=hashlib.sha256(data).hexdigest())
+            if known and comparable and known.sha256 == state.sha256:
+                return msgspec.structs.replace(known, stamp=stamp)
+            if reader and reader.surveys:
+                notes = reader.survey(decode(data, settings.encoding).text, settings)
+        return msgspec.structs.replace(state, notes=notes)
+
+
+def _stamp(entry: Entry) -> tuple[str, int]:
+    try:
+        stat = entry.location.stat()
+    except OSError:
+        return "", 0
+    settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_GRAIN_NS
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_ino}" if settled else "", stat.st_size

@@ -1,0 +1,44 @@
+"""The choices that shape a tree, a trace or a report."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lineage_core.graph import ColumnLineage, Grain, Lineage, Node, Simplified, TableLineage
+from lineage_core.model import DIRECT_EFFECTS, ROW_EFFECTS, VALUE_EFFECTS, Effect, UsageError
+from lineage_core.store import Store
+
+EFFECT_GROUPS = {"all": frozenset(Effect), "direct": DIRECT_EFFECTS, "values": VALUE_EFFECTS, "rows": ROW_EFFECTS}
+
+
+@dataclass(frozen=True)
+class View:
+    simplified: bool = False
+    """Contract temporary assets."""
+    effects: frozenset[Effect] = frozenset(Effect)
+    scopes: bool = False
+    follow_writers: bool | frozenset[str] = False
+    """These three concern columns only, and are as in `ColumnLineage`."""
+
+    def columns(self, store: Store) -> ColumnLineage:
+        return ColumnLineage(store, self.effects, self.scopes, self.follow_writers)
+
+    def full_lineage(self, store: Store, start: Node) -> Lineage:
+        return TableLineage(store) if start.grain is Grain.TABLE else self.columns(store)
+
+    def lineage(self, store: Store, start: Node) -> Lineage:
+        full = self.full_lineage(store, start)
+        return Simplified(full) if self.simplified else full
+
+
+def parse_effects(text: str) -> frozenset[Effect]:
+    """Effects and groups of them, separated by commas.
+
+    >>> sorted(map(str, parse_effects("direct, join")))
+    ['aggregation', 'identity', 'join', 'transformation']
+    """
+    choices = EFFECT_GROUPS | {str(effect): frozenset([effect]) for effect in Effect}
+    words = text.lower().replace(",", " ").split()
+    if unknown := [word for word in words or [text] if word not in choices]:
+        raise UsageError(f"There is no effect called {unknown[0]!r}. Choose from: {', '.join(choices)}.")
+    return frozenset().union(*(choices[word] for word in words))

@@ -1,0 +1,85 @@
+"""A folder of sources that a test writes, analyses and questions."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from lineage_core import cli, services
+from lineage_core.model import Direction
+from lineage_core.reports.graph_json import graph_record
+from lineage_core.store import Store
+
+DATA = Path(__file__).parent / "data"
+
+
+class Estate:
+    def __init__(self, scratch):
+        self.folder, self.store = scratch / "estate", scratch / "store.db"
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else dedent(content).encode())
+        return self
+
+    def analyze(self, **options):
+        return services.analyze(self.folder, store=self.store, **options)
+
+    def sql(self, text, dialect="postgres"):
+        self.write({"script.sql": text}).analyze(dialect=dialect, keep_going=True)
+        return self
+
+    def open(self):
+        return Store(self.store)
+
+    def graph(self, simplified=False):
+        with self.open() as store:
+            return graph_record(store, simplified=simplified)
+
+    def tables(self, simplified=False):
+        """Edges as "source > target"."""
+        graph = self.graph(simplified)
+        name = {asset["id"]: asset["name"] for asset in graph["assets"]}
+        return {f"{name[edge['source']]} > {name[edge['target']]}" for edge in graph["edges"]}
+
+    def columns(self, simplified=True):
+        """Column edges as {"s.a > t.b": "effects"}; an effect on the table is "s.a > t"."""
+        graph = self.graph(simplified)
+        name = {asset["id"]: asset["name"] for asset in graph["assets"]}
+        edges = {}
+        for edge in graph["column_edges"]:
+            target = ".".join(filter(None, [name[edge["target"]], edge["target_column"]]))
+            edges[f"{name[edge['source']]}.{edge['source_column']} > {target}"] = " ".join(edge["effects"])
+        return edges
+
+    def diagnostics(self):
+        """As (code, file, line)."""
+        with self.open() as store:
+            return sorted((each.code, each.file, each.start_line) for each in store.diagnostics.all())
+
+    def answer(self, name, direction="upstream", **view):
+        with self.open() as store:
+            return services.answer(store, services.find(store, name), Direction(direction), services.View(**view))
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def run_cli(capsys, *arguments):
+    """Run the `lineage` command in this process."""
+    with pytest.raises(SystemExit) as stop:
+        cli.main([str(argument) for argument in arguments])
+    return Outcome(stop.value.code, *capsys.readouterr())
