@@ -26,6 +26,14 @@ class Limits(_Section, frozen=True):
     file_seconds: _Positive = 60
 
 
+class SasSettings(_Section, frozen=True):
+    macro_variables: dict[str, str] = {}
+    librefs: dict[str, str] = {}
+    autocall: tuple[str, ...] = ()
+    autoexec: str = ""
+    dialects: dict[str, str] = {}
+
+
 class Settings(_Section, frozen=True):
     exclude: tuple[str, ...] = ()
     dialect: str = ""
@@ -34,6 +42,10 @@ class Settings(_Section, frozen=True):
     encoding: str = ""
     case_sensitive: bool = False
     limits: Limits = Limits()
+    variables: dict[str, str] = {}
+    """Values for the placeholders in SQL scripts."""
+    sas: SasSettings = SasSettings()
+    ledger_roots: dict[str, str] = {}
 
     def __post_init__(self) -> None:
         try:
