@@ -192,7 +192,7 @@ class Resolver:
         reference: Reference,
         span: Span | None,
         path: tuple[str, ...],
-        effect: Effect | None,
+        effect: Effect,
     ) -> None:
         span = reference.span or span
         feeds = self.locator.locate(reference, scope)
@@ -207,7 +207,7 @@ class Resolver:
         if not feeds and isinstance(reference.column, str) and reference.column != ALL and not reference.optional:
             self._refer_to_missing(slot, reference, reference.column, span or self._scopes[scope].span, effect)
 
-    def _refer_to_missing(self, slot: int, reference: Reference, name: str, span: Span, effect: Effect | None) -> None:
+    def _refer_to_missing(self, slot: int, reference: Reference, name: str, span: Span, effect: Effect) -> None:
         """The layout may be out of date, so the column is still put down to the tables at hand."""
         self.missing.setdefault(name, span)
         tables = next((found for group in reference.places if (found := [r for r in group if r < 0])), [])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum, StrEnum
+from typing import overload
 
 
 class Effect(StrEnum):
@@ -35,6 +36,10 @@ STRENGTH: dict[Effect | None, int] = {
 """A route is as strong as its strongest step. None is a step that only hands rows on."""
 
 
+@overload
+def compose(earlier: Effect, later: Effect | None) -> Effect: ...
+@overload
+def compose(earlier: Effect | None, later: Effect | None) -> Effect | None: ...
 def compose(earlier: Effect | None, later: Effect | None) -> Effect | None:
     """The effect of two steps, given in the order that data flows.
 

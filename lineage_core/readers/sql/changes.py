@@ -184,6 +184,23 @@ class ChangeReader:
         plan.inputs[~relation] = replace(plan.inputs[~relation], in_place=True)
         return plan.inputs[~relation].name
 
+    def _stored_column(self, target: Source, name: str) -> str:
+        """The table's own name for a column that is set through a CTE or a derived table."""
+        plan, relation = self.plan, target.relation
+        while relation >= 0 and plan.scopes[relation].sources:
+            scope = plan.scopes[relation]
+            inner = plan.scopes[scope.sources[0]].outputs if scope.names and scope.sources[0] >= 0 else ()
+            renamed = {plan.fold(new): old for new, old in zip(scope.names, inner, strict=False)}.get(plan.fold(name))
+            same = (
+                each for each in scope.outputs if isinstance(each, Output) and plan.fold(each.name) == plan.fold(name)
+            )
+            if isinstance(renamed, Output):
+                name = renamed.name
+            elif (output := next(same, None)) and len(output.references) == 1:
+                name = str(output.references[0].column)
+            relation = scope.sources[0]
+        return name
+
     def _rows_scope(self, frame: Frame, target: Source, outputs: Sequence[Output], rows: Sequence[Reference]) -> int:
         # The target's rows are there already, so only the other sources hand theirs on.
         sources = tuple(relation for relation in frame.visible if relation != target.relation or relation >= 0)
@@ -202,7 +219,8 @@ class ChangeReader:
             source = (
                 frame.source([qualifier]) if self.plan.grammar.family == "mysql" and qualifier else None
             ) or target
-            by_target.setdefault(source.relation, (source, []))[1].append(output)
+            stored = replace(output, name=self._stored_column(source, output.name))
+            by_target.setdefault(source.relation, (source, []))[1].append(stored)
         filters = self._filters(node, frame)
         every_row = frame.visible == [target.relation] and target.relation < 0
         every_row &= not any(map(node.args.get, ("where", "limit")))

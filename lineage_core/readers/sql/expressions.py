@@ -74,7 +74,7 @@ def _plain_role(effect: Effect, keeps_fields: bool) -> _Role:
 
 
 def _role_through(role: _Role, step: Effect, keeps_fields: bool) -> _Role:
-    effect = compose(step, role.effect) or step
+    effect = compose(step, role.effect)
     if not role.into and not role.path:
         return _plain_role(effect, keeps_fields and role.keeps_fields)
     return _Role(effect, role.into, role.path if keeps_fields else (), keeps_fields and role.keeps_fields)
@@ -317,6 +317,10 @@ def _takes_a_row(leaf: exp.Expr) -> bool:
 
 
 def field_names(node: exp.Struct) -> list[str]:
+    """In an array, the first struct names the fields of all."""
+    first = node.parent.expressions[0] if isinstance(node.parent, exp.Array) else node
+    if isinstance(first, exp.Struct) and len(first.expressions) == len(node.expressions):
+        node = first
     named: Iterable[str] = (f.name if isinstance(f, exp.PropertyEQ) else f.output_name for f in node.expressions)
     return [name or f"_field_{position}" for position, name in enumerate(named, 1)]
 

@@ -83,9 +83,9 @@ class TableFunctions:
         if function == "stack" and names:
             cells = [arguments[1 + position :: len(names)] for position in range(len(names))]
             references = [tuple(self._expressions.references(each, frame, within=span)) for each in cells]
-            outputs = tuple(Output(name, span, each) for name, each in zip(names, references, strict=True))
-        else:
-            outputs = tuple(Output(name, span, values) for name in columns)
+            stacked = tuple(Output(name, span, each) for name, each in zip(names, references, strict=True))
+            return self._plan.add(Scope(alias or function, span, (), stacked, implicit=True))
+        outputs = tuple(Output(name, span, values) for name in columns)
         return self._plan.add(Scope(alias or function, span, (), outputs, _deciding_rows(values, span), implicit=True))
 
     def _usual_columns(self, function: str, alias: str) -> Sequence[str]:
@@ -115,7 +115,8 @@ class TableFunctions:
         if offset:
             counted = tuple(replace(each, keeps_fields=False, into=()) for each in everything)
             outputs.append(Output(offset.name if isinstance(offset, exp.Expr) else "ordinality", span, counted))
-        scope = Scope(alias or "unnest", span, (), tuple(outputs), _deciding_rows(everything, span), implicit=True)
+        varying = [r for array, found in zip(arrays, each_array, strict=True) for r in found if _may_vary(array)]
+        scope = Scope(alias or "unnest", span, (), tuple(outputs), _deciding_rows(varying, span), implicit=True)
         relation = plan.add(scope)
         if alias or names[0] == ALL:
             return Source((plan.fold(alias),), relation, aliased=True)
@@ -127,6 +128,11 @@ class TableFunctions:
 def _is_built_in(function: str) -> bool:
     patterns = (*_FIXED_COLUMNS, _ONE_COLUMN.pattern, _BUILT_IN.pattern)
     return any(re.fullmatch(pattern, function) for pattern in patterns)
+
+
+def _may_vary(array: exp.Expr) -> bool:
+    """Whether its length depends on data. That of `[a, b]` does not."""
+    return not isinstance(array, exp.Array) or array.find(exp.Query, exp.Comprehension) is not None
 
 
 def _deciding_rows(references: Sequence[Reference], span: Span) -> tuple[Reference, ...]:
