@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from lineage_core.model.record import Record
 
@@ -29,6 +29,7 @@ class Entry(Record, frozen=True):
 
 class Question(StrEnum):
     PATH = "path"
+    LOCATION = "location"
     NOTE = "note"
     FORMAT = "format"
     MAJORITY = "majority"
@@ -57,6 +58,8 @@ class Catalog:
         match request.question:
             case Question.PATH:
                 return self._by_path(request.argument, request.folder)
+            case Question.LOCATION:
+                return self._at(request.argument)
             case Question.NOTE:
                 return _nearest(self._by_note.get(request.argument, ()), request.folder)
             case Question.FORMAT:
@@ -64,13 +67,16 @@ class Catalog:
             case Question.MAJORITY:
                 return self._majority(request.argument, request.folder)
 
+    def _at(self, location: str) -> list[str]:
+        named = self._by_file_name.get(posixpath.basename(location).casefold(), [])
+        return [entry.label for entry in named if entry.location.as_posix() == location]
+
     def _by_path(self, written: str, folder: str) -> list[str]:
         """The file that the path leads to from `folder`; else the longest matching tail, then the nearest folder."""
         path = written.replace("\\", "/")
         parts = PurePosixPath(path.casefold()).parts
         named = self._by_file_name.get(parts[-1], []) if parts else []
-        exact = posixpath.normpath(posixpath.join(folder, path))
-        if found := [entry.label for entry in named if entry.location.as_posix() == exact]:
+        if found := self._at(located(path, folder)):
             return found
         tails = [_common(parts[::-1], PurePosixPath(e.location.as_posix().casefold()).parts[::-1]) for e in named]
         longest = max(tails, default=0)
@@ -111,6 +117,11 @@ class Catalog:
             for ancestor in (folder, *folder.parents):
                 beneath[ancestor].update(notes)
         return beneath
+
+
+def located(path: str, folder: str) -> str:
+    """Where a path with forward slashes leads from `folder`, going by its text alone."""
+    return posixpath.normpath(path if PureWindowsPath(path).drive else posixpath.join(folder, path))
 
 
 def _common(first: Sequence[str], second: Sequence[str]) -> int:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import posixpath
 from functools import cached_property
+from pathlib import Path
 
-from lineage_core.model import InputError, Settings, SourceId
+from msgspec.structs import replace
+
+from lineage_core.model import Description, InputError, Name, Program, Settings, SourceId, Space
 from lineage_core.model.text import Text, decode
-from lineage_core.readers.catalog import Catalog, Entry, Question, Request
+from lineage_core.readers.catalog import Catalog, Entry, Question, Request, located
 from lineage_core.readers.table import reader_named
 
 _MEGABYTE = 1_000_000
@@ -57,6 +61,33 @@ class Lookup:
         self.requests: dict[Request, tuple[str, ...]] = {}
         self.included: set[str] = set()
         self._catalog, self._program = catalog, program
+        self._data_files: dict[Name, Entry] = {}
+
+    def file_name(self, path: str, near: Source | None = None) -> Name:
+        """The name of a data file that the code reads or writes.
+
+        A path that leads to a file of the workspace, from the script's folder or its root, is keyed by where that
+        file is. Any other stays as written, so a bare file name never links to a file somewhere else.
+        """
+        if "://" in path or not path:
+            return Name((path,), Space.FILE)
+        written, script = posixpath.normpath(path.replace("\\", "/")), near or self._program
+        for folder in (script.folder, Path(script.entry.root).as_posix()):
+            location = located(written, folder)
+            if found := self._entries(Request(Question.LOCATION, location)):
+                name = Name((location,), Space.FILE)
+                self._data_files[name] = found[0]
+                return name
+        return Name((written,), Space.FILE)
+
+    def describe_data_files(self, program: Program) -> Program:
+        """Add what the workspace knows of the files that `file_name` found and the program went on to use."""
+        if not self._data_files:
+            return program
+        used = {access.name for each in program.operations for access in each.inputs}
+        used |= {access.name for each in program.operations for access in each.outputs}
+        added = [Description(name, label=entry.label) for name, entry in self._data_files.items() if name in used]
+        return replace(program, descriptions=(*program.descriptions, *added))
 
     def find(self, path: str, near: Source | None = None) -> list[Entry]:
         """The files that a path in the code may mean. More than one is a tie, which the reader should report."""
