@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
+from lineage_core.graph.column_hops import Flows
 from lineage_core.graph.flow_walk import FlowWalk, Position
 from lineage_core.graph.folding import Move, fold_routes
 from lineage_core.model import ALL, Certainty, Direction, Effect, Proof
@@ -42,7 +42,7 @@ def column_edges(store: Store, contracted: Collection[str] = frozenset()) -> lis
 class _Folder:
     def __init__(self, store: Store, contracted: Collection[str]) -> None:
         self._store, self._contracted = store, contracted
-        self._walk = lru_cache(maxsize=512)(lambda op: FlowWalk(op, store.columns.flow(op), store.fold))
+        self._walk = Flows(store).walk
         self._writers: dict[str, list[int]] = defaultdict(list)
 
     def edges(self) -> Iterator[ColumnEdge]:
@@ -54,7 +54,12 @@ class _Folder:
             walk = self._walk(operation)
             for number in range(len(walk.flow.slots)):
                 target = Position(operation, number)
-                if walk.relation(target).part is Part.OUTPUT and walk.relation(target).name not in self._contracted:
+                relation = walk.relation(target)
+                if (
+                    relation.part is Part.OUTPUT
+                    and relation.name not in self._contracted
+                    and not walk.is_fallback(target)
+                ):
                     yield from self._into(walk, target)
 
     def _into(self, walk: FlowWalk, target: Position) -> Iterator[ColumnEdge]:

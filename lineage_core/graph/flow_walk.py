@@ -40,6 +40,22 @@ class FlowWalk:
     def proofs(self, span: int) -> tuple[Proof, ...]:
         return (Proof(self.operation, self.flow.spans[span]),) if span >= 0 else ()
 
+    def place(self, position: Position) -> Proof:
+        """Where a slot is defined or first used; failing that, the whole operation."""
+        return next(iter(self.proofs(self.flow.slots[position.slot].span)), Proof(self.operation))
+
+    @property
+    def writes(self) -> bool:
+        return any(relation.part is Part.OUTPUT for relation in self.flow.relations)
+
+    def is_fallback(self, position: Position) -> bool:
+        """Whether it stands for the columns that a write by position fills if its assumed names are wrong."""
+        slot = self.flow.slots[position.slot]
+        return slot.assumed and slot.name == ALL and not position.carried
+
+    def has_slot_beside(self, position: Position, name: str) -> bool:
+        return (self.flow.slots[position.slot].relation, self._fold(name)) in self._slots
+
     def entries(self, part: Part, asset: str, column: str | None) -> Iterator[Position]:
         """Where a column of one of the operation's inputs or outputs stands. `ALL` enters at every column."""
         for number, relation in enumerate(self.flow.relations):

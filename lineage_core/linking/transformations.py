@@ -88,7 +88,7 @@ class ColumnPass:
                 changed[access.asset] = after
             if target.doubt:
                 message = f"Columns are written to {write.name} by position, but {target.doubt}."
-                self._report(operation, "unknown-layout", Severity.INFO, message, operation.span)
+                self._report(operation, "unknown-layout", Severity.WARNING, message, operation.span)
             uses[target.relation] = _use_of(write)
             row_slots.append((target.rows, write.sources))
         flow = resolver.finish(row_slots)
@@ -130,7 +130,9 @@ def _link_blindly(target: Target, inputs: Sequence[int]) -> None:
 def _use_of(write: Write) -> Use:
     if write.mode in ADDING_ROWS:
         return Use.ADD
-    return Use.OVERWRITE if write.every_row and not write.conditional else Use.CHANGE
+    # Each version of a temporary asset is an asset of its own, so no write hides another.
+    replaces_values = write.every_row and not write.conditional and not write.name.temporary
+    return Use.OVERWRITE if replaces_values else Use.CHANGE
 
 
 def materialize_columns(facts: FactWriter, first_row: int, resolved: Sequence[ResolvedOperation], fold: Fold) -> None:

@@ -82,6 +82,8 @@ class Target:
                 continue
             name = ALL if write.by_position and entry.name.startswith(UNNAMED) else entry.name
             resolver.feed(self.slot(name, entry.span), Feed(scope, position, certainty), Effect.IDENTITY)
+        if self.doubt and ALL not in self._slots and not shape.open:
+            self._fall_back(scope, shape)
         if not shape.open:
             return
         if write.mode in DEFINING or self.before.open:
@@ -90,6 +92,12 @@ class Target:
         for each in self.before.fields:
             if self.fold(each.name) not in shape.positions and shape.may_hold(each.name):
                 resolver.feed(self.slot(each.name), Feed(scope, each.name, Certainty.INFERRED), Effect.IDENTITY)
+
+    def _fall_back(self, scope: int, shape: Shape) -> None:
+        """If the table has columns under other names, they are filled from these too, and must not look like roots."""
+        self._slots[ALL] = self.resolver.add_slot(self.relation, ALL, self.span, assumed=not self.write.name.temporary)
+        for position in range(len(shape.entries)):
+            self.resolver.feed(self._slots[ALL], Feed(scope, position, Certainty.AMBIGUOUS), Effect.IDENTITY)
 
     def _keep(self, previous: int) -> None:
         write, resolver = self.write, self.resolver

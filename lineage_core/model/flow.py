@@ -39,7 +39,8 @@ class Slot(Record, frozen=True):
     span: int = -1
     """Where it is defined, or for an input first used, as a position in `Flow.spans`."""
     assumed: bool = False
-    """No layout lists it, so it is also one of the relation's other columns."""
+    """No layout lists it, so it is also one of the relation's other columns. On an output's `ALL`: the names of its
+    other slots are assumed, and any column that is not among them may be filled from any of their sources."""
 
 
 class Link(Record, frozen=True):

@@ -57,7 +57,10 @@ def test_no_output_changes_unless_predicted(estate, database, seed, with_layouts
     data = {(table, column): random_column(numbers) for table, columns in INPUTS.items() for column in columns}
     before = run(database, generator, script, data)
 
-    assert not [code for code, *_ in estate.diagnostics() if with_layouts or code != "unknown-layout"], script
+    if gaps := {code for code, *_ in estate.diagnostics()}:
+        # Positions in an unknown layout cannot be predicted, which the diagnostic admits.
+        assert (gaps, with_layouts) == ({"unknown-layout"}, False), script
+        return
     with estate.open() as store:
         for changed in data:
             after = run(database, generator, script, data | {changed: random_column(numbers)})

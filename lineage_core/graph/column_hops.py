@@ -1,0 +1,138 @@
+"""The hops that lead from a column through the flows of the operations that touch it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from lineage_core.graph.flow_walk import FlowWalk, Position
+from lineage_core.graph.folding import Move, fold_routes
+from lineage_core.graph.nodes import Grain, Hop, Node, ScopePlace
+from lineage_core.model import Asset, Direction, Effect, Proof, StoreError
+from lineage_core.model.effects import STRENGTH
+from lineage_core.model.flow import Moment, Part, Use
+from lineage_core.store import Store
+from lineage_core.store.columns import ROWS_KEY
+
+
+class Flows:
+    """Loads flows, and the assets that they name, as they are needed."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.walk = lru_cache(maxsize=512)(lambda op: FlowWalk(op, store.columns.flow(op), store.fold))
+        self.asset = lru_cache(maxsize=4096)(self._load_asset)
+
+    def _load_asset(self, asset_id: str) -> Asset:
+        if (asset := self.store.assets.get(asset_id)) is None:
+            raise StoreError(f"The store {self.store.path} is damaged. Delete it and analyse the sources again.")
+        return asset
+
+    def nodes_at(self, position: Position, moment: Moment) -> Iterator[Node]:
+        """One node, except where a write by position may have filled columns other than those assumed."""
+        walk = self.walk(position.operation)
+        relation, name = walk.relation(position), walk.name(position)
+        if relation.part not in (Part.INPUT, Part.OUTPUT):
+            owner = next(each.name for each in walk.flow.relations if each.part is Part.OUTPUT)
+            place = ScopePlace(relation.name, position.operation, position.slot, moment, relation.part is Part.UNKNOWN)
+            yield replace(self._column(self.asset(owner), name), scope=place)
+            return
+        asset, names = self.asset(relation.name), [name]
+        if walk.is_fallback(position):
+            names = [c.name for c in self.store.columns.of(asset) if not walk.has_slot_beside(position, c.name)]
+        version = replace(moment, epoch=relation.epoch, exposed=relation.exposed) if relation.ordered else None
+        yield from (replace(self._column(asset, each), version=version) for each in names)
+
+    def _column(self, asset: Asset, name: str | None) -> Node:
+        return Node(asset, Grain.ROWS) if name is None else Node(asset, Grain.COLUMN, name, self.store.fold(name))
+
+    def has_row_effects(self, rows: Position) -> bool:
+        """Whether anything upstream may decide these rows. The rows of a plain source are not worth a hop."""
+        walk = self.walk(rows.operation)
+        pending, seen = [rows], {rows}
+        for position in pending:
+            relation = walk.relation(position)
+            if relation.part is Part.INPUT and self._is_worked_on(self.asset(relation.name)):
+                return True
+            for move in walk.moves(position, Direction.UPSTREAM):
+                if move.effect is not None:
+                    return True
+                if move.to not in seen:
+                    seen.add(move.to)
+                    pending.append(move.to)
+        return False
+
+    def _is_worked_on(self, asset: Asset) -> bool:
+        if asset.sources or asset.upstream_gaps or asset.ambiguous:
+            return True
+        return bool(self.store.columns.uses(asset, [ROWS_KEY], [Use.CHANGE], 1))
+
+
+class HopFinder:
+    """Finds one node's hops. `narrowed` then says whether effects that were not asked for lead further."""
+
+    def __init__(
+        self, flows: Flows, node: Node, direction: Direction, effects: Collection[Effect], scopes: bool
+    ) -> None:
+        self._flows, self._direction, self._scopes = flows, direction, scopes
+        self._upstream = direction is Direction.UPSTREAM
+        self._takes_references = node.start or not self._upstream
+        self._strongest = max((STRENGTH[effect] for effect in effects), default=0)
+        self.narrowed = False
+
+    def hops(self, entries: Mapping[Position, Moment]) -> list[Hop]:
+        moments = {position.operation: moment for position, moment in entries.items()}
+        first = [move for position in entries for move in self._moves(position)]
+        hops = []
+        for position, arrival in fold_routes(first, self._onward, self._direction).items():
+            effects = frozenset(arrival.effects - {None} or arrival.effects)
+            if effects == {None} and self._is_upstream_rows(position) and not self._flows.has_row_effects(position):
+                continue
+            proofs = arrival.proofs or (Proof(position.operation),)
+            for end in self._flows.nodes_at(position, moments[position.operation]):
+                end = replace(end, only_referenced=effects == {Effect.REFERENCE})
+                hops.append(Hop(end, proofs, arrival.certainty, effects))
+        return _merged(hops)
+
+    def _is_upstream_rows(self, position: Position) -> bool:
+        return self._upstream and self._flows.walk(position.operation).name(position) is None
+
+    def _onward(self, position: Position) -> list[Move[Position]] | None:
+        relation = self._flows.walk(position.operation).relation(position)
+        shown = self._scopes and relation.name and not self._only_hands_rows_on(position)
+        return self._moves(position) if relation.part is Part.SCOPE and not shown else None
+
+    def _only_hands_rows_on(self, position: Position) -> bool:
+        walk = self._flows.walk(position.operation)
+        return walk.name(position) is None and not any(m.effect for m in walk.moves(position, Direction.UPSTREAM))
+
+    def _moves(self, position: Position) -> list[Move[Position]]:
+        taken = []
+        for move in self._flows.walk(position.operation).moves(position, self._direction):
+            if move.effect is Effect.REFERENCE and not self._takes_references:
+                continue
+            # Upstream, rows that are handed on can lead to nothing but row effects.
+            handed_on = move.effect is None and self._is_upstream_rows(move.to)
+            if STRENGTH[Effect.FILTER if handed_on else move.effect] <= self._strongest:
+                taken.append(move)
+            elif not handed_on or self._flows.has_row_effects(move.to):
+                self.narrowed = True
+        return taken
+
+
+def _merged(hops: Iterable[Hop]) -> list[Hop]:
+    """One hop for each node: values first, then conditions, row effects, and rows that are handed on."""
+    by_node: dict[object, Hop] = {}
+    for hop in hops:
+        if other := by_node.get(hop.node.key):
+            proofs = tuple(dict.fromkeys(other.proofs + hop.proofs))
+            hop = Hop(other.node, proofs, min(other.certainty, hop.certainty), other.effects | hop.effects)
+        by_node[hop.node.key] = hop
+
+    def place(hop: Hop) -> tuple[bool, int, str, str]:
+        weakest = min(STRENGTH[effect] for effect in hop.effects)
+        return not weakest, max(weakest, STRENGTH[Effect.AGGREGATION]), hop.node.label.casefold(), hop.node.asset.id
+
+    return sorted(by_node.values(), key=place)
