@@ -15,6 +15,7 @@ from lineage_core.model import Severity
 from lineage_core.model.wording import counted, listed
 from lineage_core.reports.records import notice_record, to_json
 from lineage_core.services.overview import Overview, overview
+from lineage_core.services.workers import worker_count
 
 
 def analyze(
@@ -41,7 +42,7 @@ def analyze(
             only=only or (),
             keep_going=keep_going,
             rebuild=rebuild,
-            jobs=options.worker_count(jobs),
+            jobs=worker_count(jobs),
             progress=progress,
         )
     with analysis.open() as opened:

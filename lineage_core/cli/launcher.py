@@ -1,5 +1,91 @@
-"""`lineage explore`."""
+"""`lineage explore`: analyse, then serve the pages on loopback."""
+
+from __future__ import annotations
+
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineage_core import services
+from lineage_core.cli import options
+from lineage_core.cli.terminal import note
+from lineage_core.model import LineageError
+from lineage_core.services.workspace import app_folder
+
+_HOST = "127.0.0.1"
+_USUAL_PORTS = range(8501, 8601)
+
+# The environment overrides .streamlit/config.toml, and flags override both.
+_SAFE_FLAGS = (
+    f"--server.address={_HOST}",
+    f"--server.allowedHosts={_HOST}",
+    "--server.allowedHosts=localhost",
+    "--server.enableCORS=true",
+    "--server.enableXsrfProtection=true",
+    "--server.headless=true",
+    "--browser.gatherUsageStats=false",
+    "--global.developmentMode=false",
+    "--logger.hideWelcomeMessage=true",
+    "--logger.level=warning",
+)
 
 
-def explore() -> None:
+def explore(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Folders, files or a store. Default: an example.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free one from 8501.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+) -> None:
     """Open the explorer in a browser."""
+    port = _free_port([port] if port else _USUAL_PORTS)
+    paths = paths or ([] if store else [services.example_path()])
+    options.open_store(paths, store, dialect, jobs, no_refresh).close()
+    workspace = services.Workspace.locate(paths, store)
+    named = [workspace.store] if workspace.read_only else [*workspace.paths, "--store", workspace.store]
+    threading.Thread(target=_announce, args=(port, not no_browser), daemon=True).start()
+    _serve(port, [*map(str, named), "--no-refresh", *([] if jobs is None else ["--jobs", str(jobs)])])
+
+
+def _is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection((_HOST, port), timeout=1):
+        return True
+    return False
+
+
+def _free_port(candidates: list[int] | range) -> int:
+    for port in candidates:
+        with suppress(OSError), socket.create_server((_HOST, port)):
+            return port
+    raise LineageError(f"Port {candidates[0]} is in use or not allowed. Choose another with --port.")
+
+
+def _announce(port: int, open_browser: bool) -> None:
+    import webbrowser
+
+    while not _is_listening(port):
+        time.sleep(0.05)
+    note(f"Lineage Explorer is at http://{_HOST}:{port} (Ctrl+C stops it).")
+    if open_browser:
+        webbrowser.open(f"http://{_HOST}:{port}")
+
+
+def _serve(port: int, app_arguments: list[str]) -> None:
+    from streamlit import net_util
+    from streamlit.web import cli
+
+    # On a connection from a foreign origin, Streamlit would ask the internet for this machine's address.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    app = app_folder() / "app.py"
+    cli.main(["run", str(app), f"--server.port={port}", *_SAFE_FLAGS, "--", *app_arguments], prog_name="streamlit")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from lineage_core import services
 from lineage_core.cli.terminal import note, progress_bar
 from lineage_core.model import Direction, RefreshAbortedError, UsageError
 from lineage_core.services.views import View, parse_effects
+from lineage_core.services.workers import worker_count
 from lineage_core.store import Store
 
 _O = typer.Option
@@ -44,10 +44,6 @@ Writer = Annotated[
 def check_one_mode(as_json: bool, plain: bool) -> None:
     if as_json and plain:
         raise UsageError("Give --json or --plain, not both.")
-
-
-def worker_count(jobs: int | None) -> int:
-    return (os.cpu_count() or 1) if jobs is None else jobs
 
 
 def view_from(simplified: bool, effects: str, scopes: bool, follow_writers: bool, writers: list[str] | None) -> View:

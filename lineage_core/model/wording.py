@@ -18,3 +18,12 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     """
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def share(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means all.
+
+    >>> share(9_999, 10_000), share(3, 3), share(0, 0)
+    ('99.9%', '100%', 'none')
+    """
+    return f"{1000 * part // whole / 10:g}%" if whole else "none"

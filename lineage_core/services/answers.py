@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lineage_core.graph import Grain, Node, Reached, traverse
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
-from lineage_core.model import VALUE_EFFECTS, Boundary, Direction, Effect, Notice, Proof, Severity
+from lineage_core.model import VALUE_EFFECTS, Asset, Boundary, Direction, Effect, Notice, Proof, Severity
 from lineage_core.model.wording import counted, listed
 from lineage_core.services.views import View
 from lineage_core.store import Store
@@ -56,7 +56,7 @@ class Answer:
         depth = f"{counted(max(each.distance for each in found), 'step')} deep"
         at_least = "at least " * self.truncated
         if self.start.node.grain is Grain.TABLE:
-            kinds = Counter(each.node.asset.kind for each in found)
+            kinds = Counter(_kind(each.node.asset) for each in found)
             things = listed([counted(n, kind, _plural(kind)) for kind, n in kinds.most_common()])
             return f"{'comes from' if upstream else 'feeds'} {at_least}{things}, {depth}"
         columns = [each for each in found if each.node.grain is Grain.COLUMN]
@@ -91,6 +91,10 @@ class Answer:
         if self.gaps or self.results or self.start.boundary is not Boundary.TERMINAL:
             return "has no known dependant"
         return "is an end product: nothing here depends on it"
+
+
+def _kind(asset: Asset) -> str:
+    return f"temporary {asset.kind}" if asset.temporary and asset.kind != "variable" else asset.kind
 
 
 def _plural(kind: str) -> str:

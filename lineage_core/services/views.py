@@ -20,6 +20,11 @@ class View:
     follow_writers: bool | frozenset[str] = False
     """These three concern columns only, and are as in `ColumnLineage`."""
 
+    def __repr__(self) -> str:
+        """The same for equal views, so that it can key a cache."""
+        writers = self.follow_writers if isinstance(self.follow_writers, bool) else sorted(self.follow_writers)
+        return f"View({self.simplified}, {sorted(map(str, self.effects))}, {self.scopes}, {writers})"
+
     def columns(self, store: Store) -> ColumnLineage:
         return ColumnLineage(store, self.effects, self.scopes, self.follow_writers)
 

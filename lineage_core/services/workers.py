@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,11 @@ _QUEUED_PER_WORKER = 16
 
 _catalog = Catalog(())
 """A worker's copy, sent once rather than with every file."""
+
+
+def worker_count(jobs: int | None) -> int:
+    """One for each core, unless a number is given."""
+    return (os.cpu_count() or 1) if jobs is None else jobs
 
 
 def _start_worker(catalog: Catalog) -> None:

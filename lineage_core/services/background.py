@@ -1,0 +1,72 @@
+"""A refresh in a child process, which reports its progress as lines of JSON.
+
+Streamlit makes its page the main module, which spawned workers would run again. Here they find this module instead.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from lineage_core.model import LineageError
+from lineage_core.services.analysis import analyze
+from lineage_core.services.workers import worker_count
+from lineage_core.services.workspace import Workspace
+
+_REPORT_EVERY_SECONDS = 0.1
+
+
+class BackgroundRefresh:
+    def __init__(self, workspace: Workspace, dialect: str | None, jobs: int | None, *, keep_going: bool) -> None:
+        self.progress: tuple[str, int, int] = ("Starting", 0, 0)
+        self.failure = ""
+        request = {
+            "paths": list(map(str, workspace.paths)),
+            "store": str(workspace.store),
+            "dialect": dialect,
+            "jobs": worker_count(jobs),
+            "keep_going": keep_going,
+        }
+        self._thread = threading.Thread(target=self._watch, args=(json.dumps(request),), daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def wait(self, seconds: float | None = None) -> None:
+        self._thread.join(seconds)
+
+    def _watch(self, request: str) -> None:
+        # -P keeps the working folder, which may be the one that is analysed, off the import path.
+        command = [sys.executable, "-P", "-m", __name__, request]
+        import_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": import_path}) as child:
+            for report in map(json.loads, child.stdout or ()):
+                self.progress, self.failure = report.get("progress", self.progress), report.get("failure", "")
+        if child.returncode and not self.failure:
+            self.failure = f"The refresh stopped with exit code {child.returncode}. The old facts are kept."
+
+
+def _refresh_and_report(request: str) -> None:
+    reported = 0.0
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > _REPORT_EVERY_SECONDS:
+            reported = time.monotonic()
+            print(json.dumps({"progress": [stage, done, total]}), flush=True)
+
+    try:
+        analyze(**json.loads(request), progress=progress)
+    except LineageError as error:
+        print(json.dumps({"failure": str(error)}))
+
+
+if __name__ == "__main__":
+    _refresh_and_report(sys.argv[1])

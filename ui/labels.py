@@ -1,0 +1,109 @@
+"""How nodes, hops and boundaries are put into words."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePosixPath
+
+from lineage_core.graph import Grain, Hop, Node, TreeNode
+from lineage_core.graph.nodes import named_effects
+from lineage_core.model import (
+    DIRECT_EFFECTS,
+    ROW_EFFECTS,
+    Boundary,
+    Certainty,
+    Direction,
+    Effect,
+    Evidence,
+    Excerpt,
+    Proof,
+)
+from lineage_core.model.wording import counted, listed
+from lineage_core.store import Store
+from ui.markup import badge, literal
+
+BOUNDARIES = {
+    Boundary.ROOT: ("green", "A true source: nothing here feeds it."),
+    Boundary.TERMINAL: ("green", "An end: nothing here is built from it."),
+    Boundary.CYCLE: ("violet", "It is already on this branch, so the route goes round."),
+    Boundary.DEPTH: ("blue", "The tree is too deep to draw further. Focus here to go on."),
+    Boundary.LIMIT: ("blue", "There is more beyond it, which this view leaves out."),
+    Boundary.AMBIGUOUS: ("orange", "The code allows several readings from here, and none was picked."),
+    Boundary.UNRESOLVED: ("red", "Something could not be read, so there may be more beyond it."),
+}
+"""Each with its colour and its meaning."""
+
+DOUBTS = {
+    Certainty.INFERRED: ("inferred", "The code does not state this link, but nothing else fits."),
+    Certainty.AMBIGUOUS: ("one of several", "Several sources could hold this column. All of them are listed."),
+}
+
+_ICONS = {"view": "table_eye", "materialized view": "table_eye", "file": "draft", "variable": "data_object"}
+_ONLY_A_NAME = re.compile(r"(?i)(distinct )?[\w.\"`\[\]*]+( (as )?[\w\"`\[\]]+)?")
+_PROOFS_LOOKED_AT = 8
+
+
+def icon(node: Node) -> str:
+    if node.grain is Grain.TABLE:
+        return f":material/{_ICONS.get(node.asset.kind, 'schedule' if node.asset.temporary else 'table')}:"
+    return f":material/{'function' if node.scope else 'view_column' if node.column else 'table_rows'}:"
+
+
+def kind_note(node: Node) -> str:
+    """Temporary names repeat, so theirs says which program and version is meant."""
+    asset = node.asset
+    kind = "column" if node.column else asset.kind if re.fullmatch(r"[\w ]+", asset.kind) else literal(asset.kind)
+    if asset.temporary:
+        program, _, version = asset.id.rpartition("@")[2].rpartition("#")
+        return f"temporary {kind}, version {version} in {literal(program)}"
+    return f"ambiguous {kind}" if asset.ambiguous else kind
+
+
+def effect_badge(effect: Effect) -> str:
+    colour = "blue" if effect in DIRECT_EFFECTS else "orange" if effect in ROW_EFFECTS else "violet"
+    return badge(effect.replace("_", " "), "gray" if effect is Effect.REFERENCE else colour)
+
+
+def hop_badges(hop: Hop) -> list[str]:
+    doubt = [badge(DOUBTS[hop.certainty][0], "yellow")] if hop.certainty else []
+    return [*map(effect_badge, named_effects(hop.effects)), *doubt]
+
+
+def row_label(store: Store, row: TreeNode, hop: Hop, direction: Direction) -> str:
+    node, asset = row.node, row.node.asset
+    parts = [literal(node.label, 120), *hop_badges(hop)]
+    if asset.temporary and not node.scope:
+        parts.insert(1, badge(f"v{asset.id.rpartition('#')[2]}"))
+    if row.boundary:
+        parts.append(badge(row.boundary, BOUNDARIES[row.boundary][0]))
+    elif node.grain is Grain.TABLE:
+        noun = "source" if direction is Direction.UPSTREAM else "dependant"
+        parts.append(f":gray[:small[{counted(asset.neighbour_count(direction), noun)}]]")
+    if (gaps := asset.gap_count(direction)) and row.boundary is not Boundary.UNRESOLVED and not node.scope:
+        parts.append(badge(counted(gaps, "gap"), "red"))
+    if hop.through:
+        parts.append(f":gray[:small[via]] {literal(listed(hop.through, 2), 60)}")
+    if node.grain is not Grain.TABLE and (expression := telling_evidence(store, hop)[1]):
+        parts.append(f"*{literal(expression, 120)}*")
+    return "&ensp;".join(parts)
+
+
+def telling_evidence(store: Store, hop: Hop) -> tuple[int, str]:
+    """The first of a column hop's proofs that does more than copy a name, by its position and its code."""
+    proofs = hop.proofs[:_PROOFS_LOOKED_AT]
+    found, statements = store.evidence(proofs), store.evidence(Proof(proof.operation) for proof in proofs)
+    codes = [
+        " ".join(store.snippet(evidence)[:400].split()) if evidence != whole else ""
+        for evidence, whole in zip(found, statements, strict=True)
+    ]
+    telling = ((number, code) for number, code in enumerate(codes) if code and not _ONLY_A_NAME.fullmatch(code))
+    return next(telling, (0, codes[0]))
+
+
+def lines_of(excerpt: Excerpt) -> str:
+    first, last = excerpt.start_line, excerpt.end_line
+    return f"line {first}" if first == last else f"lines {first} to {last}"
+
+
+def short_place(evidence: Evidence) -> str:
+    return f"{PurePosixPath(evidence.file).name}:{evidence.line or evidence.start_line}"

@@ -1,0 +1,105 @@
+"""A window on an original file, with its true line numbers, highlighted and scrolled to the lines in question."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+from pathlib import PurePosixPath
+
+import streamlit as st
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
+
+from lineage_core.model import Excerpt
+from lineage_core.model.secrets import mask_secrets
+from lineage_core.model.text import Text
+from lineage_core.readers import reader_for
+from lineage_core.services import Workspace
+from lineage_core.store import Store
+from ui import labels
+from ui.frame import ASSETS
+from ui.markup import literal
+
+WINDOW_LINES = 400
+_LONGEST_LINE = 1_000
+_STYLES = {Comment: "comment", Keyword: "keyword", String: "string", Number: "number", Name.Builtin: "name"}
+
+_Line = list[tuple[str, str]]
+
+
+def language_of(store: Store, excerpt: Excerpt) -> str:
+    reader = reader_for(excerpt.file, lambda: store.originals.text(excerpt).text[:65_536], named_by_user=True)
+    return reader.lexer if reader else "text"
+
+
+def show_original(store: Store, excerpt: Excerpt, key_line: int = 0, key: str = "original") -> None:
+    """`key_line` is the line to scroll to, within a long excerpt. Credentials are masked; the download is exact."""
+    text = store.originals.text(excerpt)
+    centre = key_line or excerpt.start_line
+    first = max(1, min(centre - WINDOW_LINES // 3, text.line_count - WINDOW_LINES + 1))
+    last = min(text.line_count, first + WINDOW_LINES - 1)
+    part = f" (showing {first:,} to {last:,} of {text.line_count:,})" if last - first + 1 < text.line_count else ""
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", wrap=False):
+        st.caption(f"**Original** {literal(excerpt.file)}, {labels.lines_of(excerpt)}{part}")
+        _download(store, excerpt, key)
+    short = excerpt.end_line - excerpt.start_line < 15
+    data = {
+        "signature": repr((excerpt.sha256, excerpt.start_line, excerpt.end_line, key_line)),
+        "first": first,
+        "lines": _window(text, excerpt, first, last, language_of(store, excerpt)),
+        "hit": [excerpt.start_line, excerpt.end_line],
+        "key": [key_line] * 2 if key_line or not short else [excerpt.start_line, excerpt.end_line],
+    }
+    html = '<div class="source" tabindex="0" role="region" aria-label="Original file"><div class="lines"></div></div>'
+    st.components.v2.component("source_view", html=html, css=_asset("css"), js=_asset("js"))(data=data, key=key)
+
+
+@cache
+def _asset(suffix: str) -> str:
+    return (ASSETS / f"source_view.{suffix}").read_text(encoding="utf-8")
+
+
+def _download(store: Store, excerpt: Excerpt, key: str) -> None:
+    workspace = Workspace((), store.path)
+
+    def content() -> bytes:
+        with workspace.open() as opened:
+            return opened.original(excerpt.sha256)
+
+    st.download_button(
+        "File",
+        content,
+        PurePosixPath(excerpt.file).name,
+        key=f"{key}-file",
+        help=f"The file as it was analysed: sha256 `{excerpt.sha256}`",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+        size="small",
+    )
+
+
+def _window(text: Text, excerpt: Excerpt, first: int, last: int, language: str) -> list[_Line]:
+    """A window may start inside a comment or a string, so the colouring starts afresh at the excerpt."""
+    restart = excerpt.start_line if 1 < first < excerpt.start_line <= last else first
+    before = _coloured(_clipped(text.lines(first, restart - 1)), language) if restart > first else []
+    return before + _coloured(_clipped(text.lines(restart, last)), language)
+
+
+def _clipped(code: str) -> str:
+    lines = mask_secrets("\n".join(line[: 3 * _LONGEST_LINE] for line in code.split("\n"))).split("\n")
+    return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} …" for line in lines)
+
+
+@lru_cache(maxsize=32)
+def _coloured(code: str, language: str) -> list[_Line]:
+    lines: list[_Line] = [[]]
+    for _, kind, token in get_lexer_by_name(language).get_tokens_unprocessed(f"{code}\n"):
+        style = next((name for family, name in _STYLES.items() if is_token_subtype(kind, family)), "")
+        for number, piece in enumerate(token.split("\n")):
+            if number:
+                lines.append([])
+            if lines[-1] and lines[-1][-1][0] == style:
+                lines[-1][-1] = style, lines[-1][-1][1] + piece
+            elif piece:
+                lines[-1].append((style, piece))
+    return lines[:-1]

@@ -1,0 +1,131 @@
+"""The Sources page: files, diagnostics and runs, with refresh and upload."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from lineage_core.model import LineageError
+from lineage_core.services import Workspace
+from lineage_core.services.uploads import save_upload
+from lineage_core.store import FileState, FileStatus, Store
+from ui import explore, refresh
+from ui.markup import literal, literal_lines
+from ui.notices import notice_table
+from ui.source_view import show_original
+from ui.tree_controls import digest
+from ui.workspace import UPLOAD, current_workspace, launch, title_of
+
+_MOST_ROWS = 5_000
+_WORST_FIRST = [FileStatus.FAILED, FileStatus.PARTIAL, FileStatus.PENDING, FileStatus.READ, FileStatus.INCLUDED]
+
+
+def as_page() -> st.Page:
+    return st.Page(_page, title="Sources", icon=":material/folder_open:", url_path="sources")
+
+
+def _page() -> None:
+    workspace = current_workspace()
+    _heading(workspace)
+    views = {"Files": _files, "Diagnostics": _diagnostics, "Runs": _runs, "Upload": _upload}
+    with workspace.open() as store:
+        for tab, show in zip(st.tabs(list(views), key="list", bind="query-params"), views.values(), strict=True):
+            if tab.open:
+                with tab:
+                    show(store)
+
+
+def _heading(workspace: Workspace) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(f"Sources of {title_of(workspace)}")
+        if workspace != launch().workspace:
+            st.button("Leave this upload", on_click=lambda: st.session_state.update({UPLOAD: ""}))
+        elif not workspace.read_only:
+            busy, icon = refresh.is_running(workspace), ":material/refresh:"
+            st.button("Refresh", on_click=refresh.start, args=(workspace,), type="primary", icon=icon, disabled=busy)
+    if workspace == launch().workspace:
+        places = ", ".join(literal(str(path)) for path in workspace.paths)
+        st.caption(places or f"The store {literal(str(workspace.store))}, which is only read.")
+
+
+def _filter(placeholder: str) -> list[str]:
+    text = st.text_input("Filter", type="search", live="200ms", placeholder=placeholder, label_visibility="collapsed")
+    return (text or "").casefold().split()
+
+
+def _note_cut(count: int) -> None:
+    if count > _MOST_ROWS:
+        st.caption(f"The first {_MOST_ROWS:,} of {count:,}. Filter to see others.")
+
+
+def _files(store: Store) -> None:
+    words = _filter("Filter by path, status, format or dialect")
+    files = [
+        f for f in store.files() if all(w in f"{f.label} {f.status} {f.format} {f.dialect}".casefold() for w in words)
+    ]
+    files.sort(key=lambda file: _WORST_FIRST.index(file.status))
+    if not files:
+        st.caption("No file matches." if words else "No file of a known kind was found.")
+        return
+    rows, key = list(map(_file_row, files[:_MOST_ROWS])), f"files-{digest(words, len(files))}"
+    height = min(36 + 35 * len(rows), 386)
+    picked = st.dataframe(rows, key=key, height=height, hide_index=True, on_select="rerun", selection_mode="single-row")
+    _note_cut(len(files))
+    for file in (files[number] for number in picked.selection.rows):
+        if excerpt := store.originals.excerpt(file.root, file.path, file.sha256):
+            show_original(store, excerpt)
+
+
+def _file_row(file: FileState) -> dict[str, object]:
+    return {
+        "File": file.label,
+        "Status": str(file.status),
+        "Format": file.format,
+        "Dialect": file.dialect,
+        "Chosen": file.dialect_reason,
+        "Statements": file.statements,
+        "Understood": file.understood,
+    }
+
+
+def _diagnostics(store: Store) -> None:
+    words = _filter("Filter by file, code, severity or message")
+    notices = [n for n in store.diagnostics.all() if all(w in f"{n} {n.code} {n.severity}".casefold() for w in words)]
+    if notices:
+        _note_cut(len(notices))
+        notice_table(store, notices[:_MOST_ROWS], "diagnostics")
+    elif words:
+        st.caption("No diagnostic matches.")
+    else:
+        st.success("There are no diagnostics.", icon=":material/check_circle:")
+
+
+def _runs(store: Store) -> None:
+    rows = [
+        {
+            "Run": run.id,
+            "Started (UTC)": run.started[:19].replace("T", " "),
+            "Seconds": round(run.seconds, 2),
+            "Outcome": "succeeded" if run.succeeded else "failed",
+            "Parsed": run.parsed,
+            "Unchanged": run.reused,
+            "Removed": run.removed,
+            "Pending": run.pending,
+            "Message": run.message,
+        }
+        for run in store.runs()
+    ]
+    st.dataframe(rows, hide_index=True)
+
+
+def _upload(_: Store) -> None:
+    st.caption("An upload is analysed on its own, on this machine, and is deleted when the explorer stops.")
+    left, right = st.columns(2)
+    files = left.file_uploader("Files, or a store", accept_multiple_files=True)
+    files += right.file_uploader("A folder", accept_multiple_files="directory")
+    if st.button("Analyse the upload", type="primary", disabled=not files):
+        try:
+            token = st.session_state[UPLOAD] = save_upload((file.name, file.getvalue()) for file in files)
+        except LineageError as error:
+            st.error(literal_lines(str(error)))
+        else:
+            st.switch_page(explore.as_page(), query_params={UPLOAD: token})

@@ -1,0 +1,64 @@
+"""The workspace that a browser session looks at: what the command line named, or what the user uploaded."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from dataclasses import dataclass
+from functools import cache
+
+import streamlit as st
+
+from lineage_core.services import Workspace, example_path
+from lineage_core.services.uploads import uploaded_workspace
+from lineage_core.store import Store
+from ui.markup import literal
+
+UPLOAD = "upload"
+"""The key, in the address and in session state, of the token that names an upload."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    workspace: Workspace
+    dialect: str | None
+    jobs: int | None
+    refresh: bool
+
+
+def launch() -> Launch:
+    return _parse(tuple(sys.argv[1:]))
+
+
+@cache
+def _parse(words: tuple[str, ...]) -> Launch:
+    parser = argparse.ArgumentParser(prog="streamlit run app.py --")
+    parser.add_argument("paths", nargs="*")
+    parser.add_argument("--store")
+    parser.add_argument("--dialect")
+    parser.add_argument("--jobs", type=int)
+    parser.add_argument("--no-refresh", action="store_true")
+    given, _ = parser.parse_known_args(words)
+    paths = given.paths or ([] if given.store else [example_path()])
+    return Launch(Workspace.locate(paths, given.store), given.dialect, given.jobs, not given.no_refresh)
+
+
+def current_workspace() -> Workspace:
+    """Changing page clears the address, so the session remembers its upload too."""
+    token = st.session_state.setdefault(UPLOAD, st.query_params.get(UPLOAD, ""))
+    return uploaded_workspace(token) or launch().workspace
+
+
+def title_of(workspace: Workspace) -> str:
+    """As Markdown."""
+    if workspace != launch().workspace:
+        return "your upload"
+    if workspace.paths == (example_path(),):
+        return "the example warehouse"
+    return literal(", ".join(path.name or str(path) for path in workspace.paths or [workspace.store]), 80)
+
+
+def version_of(store: Store) -> tuple[str, int, str]:
+    """What a cached answer must be keyed by. The time tells a store from an earlier one at the same path."""
+    (run,) = store.runs(1)
+    return str(store.path), run.id, run.started
