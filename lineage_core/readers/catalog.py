@@ -11,6 +11,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from lineage_core.model.record import Record
 
+HEADER = "header"
+"""The note of a data file whose first line names its columns."""
+
 
 class Entry(Record, frozen=True):
     label: str
@@ -30,6 +33,7 @@ class Entry(Record, frozen=True):
 class Question(StrEnum):
     PATH = "path"
     LOCATION = "location"
+    HEADED = "headed"
     NOTE = "note"
     FORMAT = "format"
     MAJORITY = "majority"
@@ -60,6 +64,8 @@ class Catalog:
                 return self._by_path(request.argument, request.folder)
             case Question.LOCATION:
                 return self._at(request.argument)
+            case Question.HEADED:
+                return [label for label in self._at(request.argument) if HEADER in self.entries[label].notes]
             case Question.NOTE:
                 return _nearest(self._by_note.get(request.argument, ()), request.folder)
             case Question.FORMAT:

@@ -80,6 +80,10 @@ class Lookup:
                 return name
         return Name((written,), Space.FILE)
 
+    def has_header(self, file: Name) -> bool:
+        """Whether a name from `file_name` is a file of the workspace whose first line names its columns."""
+        return file in self._data_files and bool(self._entries(Request(Question.HEADED, file.parts[0])))
+
     def describe_data_files(self, program: Program) -> Program:
         """Add what the workspace knows of the files that `file_name` found and the program went on to use."""
         if not self._data_files:

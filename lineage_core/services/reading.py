@@ -58,7 +58,7 @@ def read_file(catalog: Catalog, state: FileState, settings: Settings) -> Reading
     lookup = Lookup(catalog, source, settings)
     try:
         reader = reader_named(entry.format)
-        program = reader.read(source, lookup) if reader else Program()
+        program = lookup.describe_data_files(reader.read(source, lookup)) if reader else Program()
     except InputError as error:
         program = _failure("unreadable-file", error.cause, error.line)
     except Exception as error:  # One file must not take the others down, whatever it does to a reader.

@@ -2,32 +2,53 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from lineage_core.model import Program, Settings
+from lineage_core.model import Program, Settings, Severity
 from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.sql.dialects import dialect_notes, dialects_to_try
-from lineage_core.readers.sql.script import read_script
+from lineage_core.readers.sql.grammar import grammar_for
+from lineage_core.readers.sql.routine_notes import routine_notes
+from lineage_core.readers.sql.scripts import read_script
+from lineage_core.readers.sql.scripts.client import INCLUDE, Client
+from lineage_core.readers.sql.scripts.lexis import lexis_for
+from lineage_core.readers.table import INCLUDES
+
+_INCLUDE_LINE = re.compile(rf"\n[ \t]*+{INCLUDE}", re.MULTILINE)
+_MOST_DIALECTS_TRIED_ON_LONG_FILES = 3
+_LONG_FILE = 200_000
 
 
 def survey(text: str, settings: Settings) -> Iterator[str]:
+    lowered = f"\n{text.lower()}"
     if not settings.dialect:
-        yield from dialect_notes(text)
+        yield from dialect_notes(lowered)
+    if _INCLUDE_LINE.search(lowered):
+        yield INCLUDES
+    yield from routine_notes(lowered)
 
 
 def read(source: Source, lookup: Lookup) -> Program:
-    """The first dialect that reads every statement is taken; failing that, the one that leaves the fewest unread."""
+    """The first dialect that reads every statement is taken; failing that, the one that leaves the least unread."""
     best: Program | None = None
-    for dialect, reason in dialects_to_try(source, lookup):
-        program = read_script(source.text.text, source.text.span, dialect, lookup.settings)
-        if best is None or _errors(program) < _errors(best):
-            best = replace(program, dialect=dialect, dialect_reason=reason)
-        if not _errors(best):
+    for tried, (dialect, reason) in enumerate(dialects_to_try(source, lookup), 1):
+        client = Client(lookup, lexis_for(grammar_for(dialect).family))
+        program = read_script(client.expand(source), dialect, lookup)
+        if best is None or _is_better(program, best):
+            diagnostics = (*client.diagnostics, *program.diagnostics)
+            best = replace(program, diagnostics=diagnostics, dialect=dialect, dialect_reason=reason)
+        if not _unread(best) or (len(source.data) > _LONG_FILE and tried == _MOST_DIALECTS_TRIED_ON_LONG_FILES):
             break
     return best or Program()
 
 
-def _errors(program: Program) -> int:
-    return sum(diagnostic.severity == "error" for diagnostic in program.diagnostics)
+def _is_better(program: Program, best: Program) -> bool:
+    """A wrong dialect can also have fewer errors because it swallows statements."""
+    return _unread(program) < _unread(best) and len(program.operations) >= len(best.operations)
+
+
+def _unread(program: Program) -> int:
+    return sum(d.span.end_line - d.span.start_line + 1 for d in program.diagnostics if d.severity is Severity.ERROR)

@@ -28,19 +28,22 @@ class ChangeReader:
         return self._delete(node, outer) if isinstance(node, exp.Delete) else self._merge(node, outer)
 
     def _returning(self, node: exp.Expr, outer: Frame) -> int:
-        """The rows that a changing CTE gives: the table's own columns, with those that it has just written."""
-        plan, frame = self.plan, self.read(node, outer)
-        write = plan.writes[-1]
-        stored = plan.read(write.name, plan.segments.line_of(node.this), in_place=True)
+        return self.results(node, self.read(node, outer), node.args.get("returning"))
+
+    def results(self, node: exp.Expr, frame: Frame, items: exp.Expr | None) -> int:
+        """What RETURNING or OUTPUT gives after `read`: the table's own columns, with those that were just written."""
+        plan, write = self.plan, self.plan.writes[-1]
+        stored = plan.read(write.name, plan.span.start_line, in_place=True)
         written = write.scope
         if written is not None and write.by_position:
             written = self._in_order_of(stored, written)
         rows = plan.by_name([stored] if written is None else [stored, written])
-        qualifier = (plan.fold(_table_of(node.this).alias_or_name),)
+        target = _table_of(node.this or node.args["tables"][0])
+        names = {target.alias_or_name: rows, "inserted": rows, "new": rows, "deleted": stored, "old": stored}
         others = [source for source in frame.sources if source.relation != stored]
-        own = Frame(outer, sources=[Source(qualifier, rows), *others], visible=[rows, *(s.relation for s in others)])
-        returned = node.args.get("returning")
-        outputs = self.queries.projections.read(returned, own) if returned else []
+        sources = [*(Source((plan.fold(name),), relation) for name, relation in names.items()), *others]
+        own = Frame(frame.outer, sources=sources, visible=[rows, *(each.relation for each in others)])
+        outputs = self.queries.projections.read(items, own) if items else []
         return plan.add(Scope("returning", plan.span, (rows,), tuple(outputs)))
 
     def _in_order_of(self, table: int, relation: int) -> int:

@@ -145,19 +145,19 @@ class DefinitionReader:
             scope = plan.copy_of(plan.read_table(source))
             plan.writes.append(Write(plan.session.table(name_parts(target)), Mode.OVERWRITE, scope=scope))
 
-    def drop(self, tables: Sequence[exp.Expr], kind: str) -> None:
-        session = self._plan.session
-        self._plan.writes += [Write(session.drop(name_parts(table)), Mode.DROP, kind, ()) for table in tables]
-
-    def truncate(self, node: exp.TruncateTable) -> None:
-        for table in node.expressions:
-            partial = node.args.get("partition") or table.args.get("partition")
-            name = self._plan.session.table(name_parts(table))
-            self._plan.writes.append(Write(name, Mode.DELETE if partial else Mode.CLEAR, sources=()))
+    def rename_column(self, table: Sequence[str], old: str, new: str) -> None:
+        plan, name = self._plan, self._plan.session.table(table)
+        stored = ((plan.read(name, plan.span.start_line, in_place=True),),)
+        scope = plan.add(
+            Scope("", plan.span, (), (Output(new, plan.span, (Reference(old, stored, Effect.IDENTITY),)),))
+        )
+        plan.writes.append(Write(name, Mode.ALTER, scope=scope, renames=((old, new),)))
 
 
 def _type_name(kind: exp.Expr | None) -> str:
     if not isinstance(kind, exp.DataType):
+        return ""
+    if kind.this is exp.DType.UNKNOWN:
         return ""
     name = kind.text("kind") if kind.this is exp.DType.USERDEFINED else getattr(kind.this, "value", "")
     sizes = [each.name for each in kind.expressions if isinstance(each, exp.DataTypeParam)]

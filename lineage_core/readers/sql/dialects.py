@@ -54,9 +54,9 @@ def check_dialects(names: Collection[str], from_flag: str) -> None:
         raise UsageError(message) if name == from_flag else InputError(message, "lineage.toml")
 
 
-def dialect_notes(text: str) -> list[str]:
+def dialect_notes(lowered: str) -> list[str]:
     """The dialects that explain most of the file's marks. A mark that few dialects share weighs more."""
-    code = "\n" + _NOT_CODE.sub(" ", text[:_MOST_SCANNED]).lower()
+    code = _NOT_CODE.sub(" ", lowered[:_MOST_SCANNED])
     found: dict[int, str] = {}
     for match in _ANY_MARK.finditer(code):
         starts_a_word = not (

@@ -12,6 +12,7 @@ from sqlglot import exp
 
 from lineage_core.model import ALL, ROW_EFFECTS, Effect, Reference, Span, compose
 from lineage_core.readers.sql.frames import Frame
+from lineage_core.readers.sql.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
 from lineage_core.readers.sql.segments import offset_of
 
@@ -52,6 +53,8 @@ _CHOOSING: dict[type, dict[str, Effect]] = {
 
 _ORDERED_SETS = (exp.PercentileCont, exp.PercentileDisc, exp.Mode, exp.Median)
 _ROW_FUNCTIONS = re.compile(r"to_jsonb?(_string)?|row_to_json|jsonb?_agg|array_agg|any_value|hstore", re.IGNORECASE)
+_DOLLAR_PARAMETERS = frozenset({"postgres", "redshift", "snowflake", "duckdb"})
+_CURSOR_STATES = frozenset({"found", "notfound", "rowcount", "isopen"})
 _DATE_FUNCTION = re.compile("date|time", re.IGNORECASE)
 _DATE_PARTS = frozenset({"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond"})
 
@@ -152,7 +155,10 @@ class _Walk:
                 self._add(self._reference(parts[count:], places, role), leaf)
                 return
         quoted = leaf.args.get("quoted")
-        if self._variable(parts, role, leaf) or (not quoted and self._is_pseudo_column(parts)):
+        if (not quoted and self._is_pseudo_column(parts)) or self._variable(parts, role, leaf):
+            return
+        if len(parts) == 1 and has_placeholder(parts[0]):
+            self._placeholder(parts[0], leaf)
             return
         if constant := next((f.constants[keys[0]] for f in frame.chain() if keys[0] in f.constants), None):
             self._locals.add(keys[0])
@@ -172,16 +178,35 @@ class _Walk:
         return Reference(parts[0], places, role.effect, None, path, role.into, role.keeps_fields)
 
     def _variable(self, parts: Sequence[str], role: _Role, leaf: exp.Expr) -> bool:
-        if found := self._plan.session.variable(parts):
-            relation = self._plan.read(found[0], self._plan.segments.line_of(leaf))
-            self._add(Reference(found[1], ((relation,),), role.effect, into=role.into), leaf)
-        return bool(found)
+        plan = self._plan
+        if (held := plan.session.variable(parts)) is None:
+            return False
+        values = []
+        for name, column in held:
+            places = ((plan.read(name, plan.segments.line_of(leaf)),),)
+            values.append(Reference(column, places, role.effect, into=role.into))
+            self._add(Reference(None, places, role.effect if role.effect in ROW_EFFECTS else Effect.FILTER), leaf)
+        if plan.grammar.columns_hide_variables and len(parts) == 1 and parts[0][0] not in "@:":
+            column_first = self._reference(parts, self._frame.places(plan.fold(parts[0])), role)
+            nothing = Reference(None, (), role.effect)
+            values = [replace(column_first, optional=True, otherwise=value) for value in values or [nothing]]
+        for value in values:
+            self._add(value, leaf)
+        return True
 
-    def _parameter(self, node: exp.Expr, role: _Role) -> None:
+    def _placeholder(self, name: str, leaf: exp.Expr) -> None:
+        """As an operand it is taken for a value. On its own it may be any columns or condition."""
+        around = leaf.parent and leaf.parent.parent
+        if isinstance(around, exp.Select | exp.Alias | exp.Where | exp.Connector | exp.Group | exp.Join):
+            message = f"{revealed(name)} has no value, so the columns that it stands for are not known."
+            self._plan.gap("placeholder", message, self._plan.segments.around(leaf), columns_only=True)
+
+    def _parameter(self, node: exp.Expr, role: _Role, fields: Sequence[str] = ()) -> None:
         if node.name.isdigit() and self._plan.grammar.family == "snowflake":
             self._by_position(int(node.name) - 1, (), role, node)
-        else:
-            self._variable([f"{'@' if isinstance(node, exp.Parameter) else ':'}{node.name}"], role, node.this)
+            return
+        at_sign = isinstance(node, exp.Parameter) and self._plan.grammar.family not in _DOLLAR_PARAMETERS
+        self._variable([f"{'@' if at_sign else ':'}{node.name}", *fields], role, node)
 
     def _by_position(self, position: int, qualifiers: Sequence[str], role: _Role, node: exp.Expr) -> None:
         source = self._frame.source([self._plan.fold(part) for part in qualifiers]) if qualifiers else None
@@ -211,6 +236,8 @@ class _Walk:
             base = base.this
         if isinstance(base, exp.Column):
             self._column(base, role, fields)
+        elif isinstance(base, exp.Placeholder) and fields:
+            self._parameter(base, role, fields)
         elif fields:
             self._pending.append((base, role._replace(path=(*(f for f in fields if f != ALL), *role.path))))
         elif isinstance(node.this, exp.Identifier) and self._plan.grammar.family == "duckdb":
@@ -272,8 +299,19 @@ class _Walk:
             return
         if _DATE_FUNCTION.search(name):
             arguments = [a for a in arguments if not (isinstance(a, exp.Column) and a.sql().lower() in _DATE_PARTS)]
+        if self._variable([node.name, *role.path[:1]], role, node):
+            return  # An element of a collection.
+        self._function_result(node, role)
         step = _AGGREGATION if name.endswith("_agg") else _TRANSFORMATION
         self._pending.append((list(arguments), role.through(step, False)))
+
+    def _function_result(self, node: exp.Anonymous, role: _Role) -> None:
+        qualifier = node.parent.this if isinstance(node.parent, exp.Dot) and node.arg_key == "expression" else None
+        schemas = [each.name for each in qualifier.find_all(exp.Identifier, bfs=False)] if qualifier else []
+        if function := self._plan.session.function([*schemas, node.name]):
+            places = ((self._plan.read(function, self._plan.segments.line_of(node)),),)
+            self._add(Reference(ALL, places, role.through(_TRANSFORMATION, False).effect), node)
+            self._add(Reference(None, places, role.effect if role.effect in ROW_EFFECTS else Effect.FILTER), node)
 
     def _query(self, node: exp.Expr, role: _Role, *, values: bool = True) -> None:
         places = ((self._lower_query(node, self._frame, "subquery"),),)
@@ -288,6 +326,11 @@ class _Walk:
             self._found.append(Reference(0, places, role.effect, span, role.path, role.into, role.keeps_fields))
         else:
             self._found.append(Reference(ALL, places, role.effect, span, role.path, role.into, role.keeps_fields))
+
+    def _modulo(self, node: exp.Mod, role: _Role) -> None:
+        """`cursor%FOUND` is no division."""
+        if not (isinstance(node.expression, exp.Column) and node.expression.name.lower() in _CURSOR_STATES):
+            self._arguments(node, role)
 
     def _exists(self, node: exp.Exists, role: _Role) -> None:
         if isinstance(node.this, exp.Query):
@@ -340,6 +383,7 @@ _HANDLERS: tuple[tuple[type | tuple[type, ...], _Handler], ...] = (
     (exp.Comprehension, _Walk._comprehension),
     ((exp.Explode, exp.Inline, exp.ExplodingGenerateSeries), _Walk._explode),
     (exp.Anonymous, _Walk._anonymous),
+    (exp.Mod, _Walk._modulo),
     (exp.Exists, _Walk._exists),
     (exp.Query, _Walk._query),
     (exp.Table, _Walk._table),

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
-from sqlglot import Dialect, ErrorLevel, ParseError, exp
-from sqlglot.tokenizer_core import Token
-from sqlglot.tokens import Tokenizer
+from sqlglot import Dialect, ErrorLevel, ParseError, TokenError, exp
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_core.readers.sql.dialects import GENERIC
 
@@ -35,13 +35,14 @@ _PSEUDO_COLUMNS = {
     "bigquery": {"_partitiontime", "_partitiondate", "_table_suffix", "_file_name"},
     "snowflake": {"metadata$action", "metadata$isupdate", "metadata$row_id", "metadata$filename"},
 }
+_QUERY_STARTS = (TokenType.SELECT, TokenType.WITH)
 _NOT_COLUMNS = frozenset({"default", "sysdate", "systimestamp", "current_user", "localtimestamp"})
 
 
 class UnparsableError(Exception):
     def __init__(self, cause: str, offset: int) -> None:
         super().__init__(cause)
-        self.cause, self.offset = cause, offset
+        self.offset, self.line = offset, 0
 
 
 class Grammar:
@@ -49,27 +50,46 @@ class Grammar:
         self.name, self.family = name, _FAMILIES.get(name, name)
         # Athena's tokenizer picks an engine for a whole text, so it cannot be handed statements one by one.
         self._dialect = Dialect.get_or_raise({GENERIC: "", "athena": "trino"}.get(name, name))
+        self._tokenizer, self._parser = (
+            self._dialect.tokenizer(),
+            self._dialect.parser(error_level=ErrorLevel.IMMEDIATE),
+        )
         self.lateral_aliases = self.family not in _NO_LATERAL_ALIASES
         """A select list, and WHERE, may use the list's own aliases."""
+        self.columns_hide_variables = self.family in ("oracle", "bigquery", "spark", "snowflake")
         self.implicit_recursion = self.family not in _NEED_RECURSIVE
         self.pseudo_columns = _NOT_COLUMNS.union(_PSEUDO_COLUMNS.get(self.family, ()))
 
-    def tokenizer(self) -> Tokenizer:
-        return self._dialect.tokenizer()
-
-    def parse(self, tokens: Sequence[Token], text: str) -> exp.Expr:
+    def parse(self, text: str) -> tuple[list[Token], exp.Expr]:
         """One statement, without its semicolon. Raises `UnparsableError`."""
         try:
-            trees = self._dialect.parser(error_level=ErrorLevel.IMMEDIATE).parse(list(tokens), text)
+            tokens = self._tokenizer.tokenize(text)
+        except TokenError:
+            read = self._tokenizer.tokens
+            raise UnparsableError("a quote or a comment is never closed", read[-1].end + 1 if read else 0) from None
+        try:
+            trees = self._parser.parse(tokens, text)
         except ParseError as error:
             raise _unparsable(error, tokens) from None
         except RecursionError:
-            raise UnparsableError("it is nested too deeply", tokens[0].start) from None
+            raise UnparsableError("it is nested too deeply", 0) from None
         except Exception as error:  # Malformed input trips sqlglot's builders in many ways.
-            raise UnparsableError(f"the parser failed ({type(error).__name__})", tokens[0].start) from None
+            raise UnparsableError(f"the parser failed ({type(error).__name__})", 0) from None
         if len(trees) != 1 or trees[0] is None:
-            raise UnparsableError("it is not one statement", tokens[0].start)
-        return trees[0]
+            raise UnparsableError("it is not one statement", 0)
+        if isinstance(trees[0], exp.Command):
+            raise self._cause_of_command(tokens, text)
+        return tokens, trees[0]
+
+    def _cause_of_command(self, tokens: list[Token], text: str) -> UnparsableError:
+        """sqlglot gives up on a CREATE without saying where. Its query, parsed alone, may say."""
+        query = next((n for n, token in enumerate(tokens) if n and token.token_type in _QUERY_STARTS), None)
+        with suppress(Exception):
+            try:
+                self._parser.parse(tokens[query:] if query else [], text)
+            except ParseError as error:
+                return _unparsable(error, tokens)
+        return UnparsableError("the parser does not know this form", 0)
 
 
 @cache

@@ -63,12 +63,6 @@ class _Lowering:
             return f"create_{self._definitions.create(tree, frame).rpartition(' ')[2]}"
         if isinstance(tree, exp.Alter) and kind in ("table", "view"):
             return self._definitions.alter(tree, frame)
-        if isinstance(tree, exp.Drop) and kind in ("table", "view"):
-            self._definitions.drop(tree.args.get("tables") or [tree.this], kind)
-            return "drop"
-        if isinstance(tree, exp.TruncateTable):
-            self._definitions.truncate(tree)
-            return "truncate"
         raise UnsupportedError("this kind of statement is not understood")
 
     def _query(self, tree: exp.Expr) -> str:
@@ -79,7 +73,7 @@ class _Lowering:
         if (into := first.args.get("into")) is None:
             return "select"
         parts = name_parts(into.this) if into.this else []
-        if not parts or parts[0].startswith("@") or self._plan.session.variable(parts):
+        if not parts or parts[0].startswith("@"):
             raise UnsupportedError("it selects into a variable")
         temporary = bool(into.args.get("temporary")) and not parts[-1].startswith("#")
         name = self._plan.session.create(parts, temporary=temporary)

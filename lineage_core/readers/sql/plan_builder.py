@@ -10,6 +10,7 @@ from sqlglot import exp
 from lineage_core.model import (
     Combine,
     Diagnostic,
+    Mode,
     Name,
     Operation,
     Output,
@@ -35,6 +36,8 @@ def name_parts(table: exp.Expr) -> list[str]:
     if isinstance(table, exp.Schema):
         return name_parts(table.this)
     if isinstance(table, exp.Table | exp.Column | exp.Dot):
+        if table.args.get("catalog") and not table.args.get("db"):
+            return [*name_parts(table.args["catalog"]), "dbo", *name_parts(table.this)]
         order = ("this", "expression") if isinstance(table, exp.Dot) else ("catalog", "db", "table", "this")
         parts = (table.args.get(key) for key in order)
         return [part for each in parts if isinstance(each, exp.Expr) for part in name_parts(each)]
@@ -89,6 +92,14 @@ class PlanBuilder:
         if len(relations) == 1:
             return relations[0]
         return self.add(Scope("", self.span, tuple(relations), combine=Combine.BY_NAME, implicit=True))
+
+    def stacked(self, relations: Sequence[int]) -> int:
+        return self.add(Scope("", self.span, tuple(relations), combine=Combine.BY_POSITION, implicit=True))
+
+    def change_in_place(self, table: Name, scope: int) -> None:
+        """Some of the table's rows take the scope's columns, which may be worked out from those same rows."""
+        self.inputs[:] = [replace(read, in_place=True) if read.name == table else read for read in self.inputs]
+        self.writes.append(Write(table, Mode.UPDATE, scope=scope))
 
     def gap(self, code: str, message: str, span: Span, *, columns_only: bool = False) -> None:
         self._gaps.append((code, message, span, columns_only))

@@ -54,9 +54,9 @@ class _Level:
 
 
 class Segments:
-    def __init__(self, tokens: Sequence[Token], span_at: SpanAt) -> None:
+    def __init__(self, tokens: Sequence[Token], span_at: SpanAt, whole: Span) -> None:
         self._tokens, self._span_at = tokens, span_at
-        self.whole = span_at(tokens[0].start, tokens[-1].end + 1)
+        self.whole = whole
         self._offsets: list[int] = []
         self._segments: list[_Segment] = []
 

@@ -2,53 +2,107 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-from lineage_core.model import Name, Settings, Space
+from lineage_core.model import Name
 from lineage_core.model.names import name_folding
+from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.sql.grammar import Grammar
+from lineage_core.readers.sql.placeholders import revealed
+from lineage_core.readers.sql.routine_notes import DATA_FUNCTION, ROUTINE
+from lineage_core.readers.sql.variables import Holder, Value, Variables
+
+_TEMPORARY_SCHEMAS = frozenset({"pg_temp", "_session"})
 
 
 class Session:
-    def __init__(self, grammar: Grammar, settings: Settings) -> None:
-        self.grammar, self.fold = grammar, name_folding(settings.case_sensitive)
+    def __init__(self, grammar: Grammar, lookup: Lookup) -> None:
+        self.grammar, self.fold, self._lookup = grammar, name_folding(lookup.settings.case_sensitive), lookup
         self.database: tuple[str, ...] = ()
         self.schemas: tuple[str, ...] = ()
         """Where unqualified names are looked for, in order, as far as the script says."""
+        self.variables = Variables()
+        self.records: set[str] = set()
+        """The variables that are declared to hold a whole row."""
+        self._routine = ""
         self._temporaries: dict[tuple[str, ...], Name] = {}
+        self._aliases: dict[str, Name] = {}
+        self._fired_on: dict[str, Name] = {}
 
     def table(self, parts: Sequence[str]) -> Name:
         """The table that a name means at this point."""
+        parts = tuple(map(revealed, parts))
+        if self._aliases and len(parts) == 1 and (meant := self._aliases.get(parts[0].casefold())):
+            return meant
         if self._temporaries and (temporary := self._temporaries.get(self._key(parts))):
             return temporary
         if self.grammar.family == "tsql" and parts[-1].startswith(("#", "@")) and not parts[-1].startswith("##"):
-            return Name((parts[-1],), temporary=True)
-        return Name(tuple(parts), contexts=self._contexts(parts))
+            own = ((self._routine,),) if self._routine and parts[-1].startswith("@") else ()
+            return Name((parts[-1],), temporary=True, contexts=own)
+        return Name(parts, contexts=self._contexts(parts))
 
     def create(self, parts: Sequence[str], *, temporary: bool) -> Name:
         """The name of a table that is being created. Call it after reading the query that fills it."""
+        parts = tuple(map(revealed, parts))
         key = self._key(parts)
         if temporary or (len(parts) == 2 and parts[0].lower() in _TEMPORARY_SCHEMAS):
-            self._temporaries[key] = Name(tuple(parts[-len(key) :]), temporary=True)
+            self._temporaries[key] = Name(parts[-len(key) :], temporary=True)
         else:
             self._temporaries.pop(key, None)
         return self.table(parts)
 
     def drop(self, parts: Sequence[str]) -> Name:
         name = self.table(parts)
-        self._temporaries.pop(self._key(parts), None)
+        self._temporaries.pop(self._key(tuple(map(revealed, parts))), None)
         return name
 
     def file(self, path: str) -> Name:
-        return Name((path,), Space.FILE)
+        return self._lookup.file_name(revealed(path))
 
-    def variable(self, parts: Sequence[str]) -> tuple[Name, str] | None:
-        """The script variable, and the column of it, that a name in an expression means; None for a plain column."""
-        return None
+    def has_header(self, file: Name) -> bool:
+        return self._lookup.has_header(file)
+
+    def variable(self, parts: Sequence[str]) -> list[tuple[Name, str]] | None:
+        """The assets and columns that a variable's value may come from; None if the name is no variable."""
+        return self.variables.columns(parts)
+
+    def is_record(self, variable: str) -> bool:
+        return variable.casefold() in self.records
 
     def function(self, parts: Sequence[str]) -> Name | None:
-        """The asset that stands for the rows of a table function, if there is one."""
-        return None
+        """The asset that stands for the result of a function, if the workspace defines one that reads tables."""
+        return self.table(parts) if self._lookup.find_noted(DATA_FUNCTION + parts[-1].lower()) else None
+
+    def has_routine(self, parts: Sequence[str]) -> bool:
+        return bool(self._lookup.find_noted(ROUTINE + parts[-1].lower()))
+
+    @contextmanager
+    def routine(self, name: str) -> Iterator[None]:
+        """What a routine declares or sets ends with it."""
+        outer = self.variables, self._routine, self._aliases, self._fired_on, self.records, self.schemas
+        self.variables, self._routine = self.variables.inside(name), name
+        self._aliases, self._fired_on, self.records = {}, {}, set(self.records)
+        try:
+            yield
+        finally:
+            self.variables, self._routine, self._aliases, self._fired_on, self.records, self.schemas = outer
+
+    def alias(self, name: str, table: Name) -> None:
+        self._aliases[name.casefold()] = table
+
+    def fire_on(self, table: Name, row_names: Iterable[str]) -> None:
+        """Inside a trigger, these names stand for the rows of its table."""
+        for name in row_names:
+            if self.grammar.family == "tsql":
+                self.alias(name, table)
+                continue
+            self._fired_on[name.casefold()] = table
+            known = self.variables.get(name) or Value()
+            self.variables.declare(name, Value((*known.holders, Holder(table, True))))
+
+    def trigger_row(self, name: str) -> Name | None:
+        return self._fired_on.get(name.lstrip(":").casefold())
 
     def _key(self, parts: Sequence[str]) -> tuple[str, ...]:
         own = parts[1:] if len(parts) == 2 and parts[0].lower() in _TEMPORARY_SCHEMAS else parts
@@ -58,6 +112,3 @@ class Session:
         if len(parts) == 1 and self.schemas and not parts[0].startswith("##"):
             return tuple((*self.database, schema) for schema in self.schemas)
         return (self.database,) if len(parts) == 2 and self.database else ()
-
-
-_TEMPORARY_SCHEMAS = frozenset({"pg_temp", "_session"})

@@ -1,0 +1,160 @@
+"""Statements that carry values through variables and cursors. A variable is an asset only while it holds data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from lineage_core.model import Effect, Mode, Output, Reference, Scope, Write
+from lineage_core.readers.sql.changes import ChangeReader
+from lineage_core.readers.sql.frames import Frame
+from lineage_core.readers.sql.grammar import UnparsableError
+from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.guesses import guessed_reads, report_unread
+from lineage_core.readers.sql.scripts.lexis import form
+from lineage_core.readers.sql.scripts.script import Script
+from lineage_core.readers.sql.scripts.strings import possible_texts
+from lineage_core.readers.sql.variables import VALUE, Holder, Value
+
+_QUERY = form(r"[\s(]*(?:SELECT|WITH|VALUES)\b")
+_OPERAND = form(r"\(~\)~(?!\s|\Z|(?:UNION|EXCEPT|INTERSECT|MINUS|ORDER|LIMIT)\b)")
+
+_WORD = re.compile(r"(?<![\w.@'])(?!\d|NULL\b|N')([@\w$#]++(?:\.\w++)*+)(?!%[A-Z])(\s*\()?")
+_SUBSCRIPT = re.compile(r"\s*[(\[][^.]*[)\]]")
+
+
+def is_query(code: Code) -> bool:
+    """Rather than an expression, which may start with a subquery too."""
+    return bool(_QUERY.match(code.mask)) and not _OPERAND.match(code.flat)
+
+
+def may_hold_data(script: Script, expression: Code) -> bool:
+    """Most expressions in a routine are bookkeeping, which need not be parsed at all."""
+    session = script.session
+    for word in _WORD.finditer(expression.mask):
+        parts = expression.bare[word.start(1) : word.end(1)].split(".")
+        if word[1] == "SELECT" or session.variable(parts) or (word[2] and session.function(parts)):
+            return True
+    return False
+
+
+def lowered_query(script: Script, query: Code, statement: Code) -> tuple[PlanBuilder, int, bool]:
+    """The plan of a query or an expression, the scope of its result, and whether that may have several columns."""
+    tree, segments = script.parse(query if is_query(query) else query.after("SELECT "), statement)
+    plan = PlanBuilder(script.session, segments)
+    is_wide = not isinstance(tree, exp.Query) or len(tree.selects) != 1 or tree.is_star
+    return plan, ChangeReader(plan).queries.query(tree, Frame()), is_wide
+
+
+def assign(script: Script, statement: Code, target: Code, value: Code, *, appends: bool = False) -> None:
+    """`target := value`. With `appends`, the value is added to what the variable holds."""
+    name, variables = _variable_name(target), script.session.variables
+    before = variables.get(name) or Value()
+    texts = possible_texts(variables, value, before.texts if appends else None)
+    if not may_hold_data(script, value):
+        variables.declare(name, Value(before.holders if appends or _is_element(target) else (), texts))
+        return
+    copied = variables.get(value.text)
+    if copied and all(holder.is_record for holder in copied.holders):
+        variables.declare(name, copied)
+        return
+    select_into(script, statement, value, [target], kind="assign")
+    holders = (variables.get(name) or Value()).holders
+    variables.declare(name, Value((*before.holders, *holders) if appends or _is_element(target) else holders, texts))
+
+
+def select_into(
+    script: Script, statement: Code, query: Code, targets: Sequence[Code], *, kind: str = "select", record: bool = False
+) -> None:
+    """A single target takes the whole row if it is a `record`, or if the query has several columns."""
+    try:
+        plan, scope, is_wide = lowered_query(script, query, statement)
+    except (UnparsableError, UnsupportedError) as error:
+        report_unread(script, statement, error)
+        unknown_source(script, statement, targets, "")
+        return
+    bind(script, plan, scope, targets, record=len(targets) == 1 and (record or is_wide))
+    script.add_plan(plan, kind)
+
+
+def bind(script: Script, plan: PlanBuilder, scope: int, targets: Sequence[Code], *, record: bool) -> None:
+    """Add the writes that give a scope's columns to variables, by position."""
+    variables = script.session.variables
+    for position, target in enumerate(targets):
+        name = _variable_name(target)
+        if not plan.inputs:
+            variables.declare(name)
+            continue
+        table, _, field = name.rpartition(".")
+        fired_on = script.session.trigger_row(table) if field else None
+        picked = Output(field if fired_on else VALUE, target.span, (Reference(position, ((scope,),), Effect.IDENTITY),))
+        written = scope if record else plan.add(Scope("", plan.span, (scope,), (picked,)))
+        if fired_on:
+            plan.change_in_place(fired_on, written)
+            continue
+        asset = variables.new_asset(name)
+        plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=written))
+        variables.declare(name, Value((Holder(asset, record),)))
+
+
+def unknown_source(script: Script, statement: Code, targets: Sequence[Code], why: str) -> None:
+    """What is built from these variables must not look as if it had no source."""
+    plan, variables = script.plan(statement), script.session.variables
+    for name in map(_variable_name, targets):
+        plan.writes.append(Write(variables.new_asset(name), Mode.REPLACE, "variable"))
+        variables.declare(name, Value((Holder(plan.writes[-1].name, True),)))
+    if targets:
+        script.add_plan(plan, "assign")
+        message = why or "What these variables get here is not known."
+        script.gap("unknown-value", message, statement, (write.name for write in plan.writes))
+
+
+def fetch(script: Script, statement: Code, cursor: Code, targets: Sequence[Code], *, record: bool = False) -> None:
+    variables = script.session.variables
+    if (rows := variables.get(cursor.text)) is None:
+        unknown_source(script, statement, targets, f"The query of the cursor {cursor.text} is not known here.")
+        return
+    whole = len(targets) == 1 and (record or script.session.is_record(targets[0].text))
+    if whole:
+        variables.declare(_variable_name(targets[0]), Value(rows.holders))
+        return
+    plan = script.plan(statement)
+    sources = [plan.read(holder.name, statement.span.start_line) for holder in rows.holders]
+    bind(script, plan, plan.stacked(sources) if sources else 0, targets, record=False)
+    script.add_plan(plan, "fetch")
+
+
+def read_only(script: Script, statement: Code, expression: Code, kind: str) -> None:
+    """A condition or an argument: it writes nothing, but what it reads is in use."""
+    if not may_hold_data(script, expression):
+        return
+    try:
+        script.add_plan(lowered_query(script, expression, statement)[0], kind)
+    except (UnparsableError, UnsupportedError) as error:
+        message = f"This expression cannot be read, so what it uses is not known: {error}."
+        script.gap("unreadable-expression", message, statement, reads=guessed_reads(expression, script.session))
+
+
+def give_back(script: Script, statement: Code, value: Code) -> None:
+    """RETURN. A function that reads data is an asset, which its callers read."""
+    function, names = script.context.function, script.context.result_columns
+    if function is None or not may_hold_data(script, value):
+        read_only(script, statement, value, "return")
+        return
+    plan, scope, _ = lowered_query(script, value.unwrapped(), statement)
+    if names or not is_query(value):
+        scope = plan.renamed(scope, names or [VALUE])
+    plan.writes.append(Write(function, Mode.REPLACE, "function", scope=scope, conditional=True))
+    script.add_plan(plan, "return", unordered=True)
+
+
+def _variable_name(target: Code) -> str:
+    """An element of a collection stands for the whole."""
+    return _SUBSCRIPT.sub("", "".join(target.bare.split())).replace('"', "")
+
+
+def _is_element(target: Code) -> bool:
+    return bool(_SUBSCRIPT.search(target.mask))

@@ -1,0 +1,229 @@
+"""The blocks of PL/pgSQL, PL/SQL, MySQL, BigQuery and Snowflake, which differ in little but their words."""
+
+from __future__ import annotations
+
+import re
+
+from lineage_core.readers.sql.scripts import assignments, declarations, routines
+from lineage_core.readers.sql.scripts.code import Code, joined
+from lineage_core.readers.sql.scripts.flow import Branches
+from lineage_core.readers.sql.scripts.lexis import TEXT, form
+from lineage_core.readers.sql.scripts.structure import TRANSACTION, StructureReader
+
+_SQL_PLUS = form(
+    r"(?:SET(?! (?:TRANSACTION|ROLE|CONSTRAINT))|SHOW|EXIT|QUIT|CONN(?:ECT)?|COL(?:UMN)?|VAR(?:IABLE)?|EXEC|PAUSE)\b"
+)
+_LANGUAGE = form(rf"\bLANGUAGE (?P<language>\w+|{TEXT})")
+_STRING = re.compile(TEXT)
+_HANDLER = form(r"DECLARE \w+ HANDLER FOR(?:~,?~(?:SQLSTATE(?: VALUE)? '_*'|NOT FOUND|SQL\w+|\d+))*")
+_ATOMIC = form(r"(?:NOT )?ATOMIC\b")
+_EACH_ROW = form(r"[^;]*?\bFOR EACH ROW\b(?: (?:FOLLOWS|PRECEDES) \S+)?")
+_FOR = form(r"FOR(?:EACH)? (?P<targets>.*?) (?:IN|AS)\b(?: ARRAY\b| REVERSE\b)?")
+_CURSOR_CALL = form(r"<name>~(?:\(~\))?")
+_ROUTINE_END = form(r"END\b(?: (?!BEGIN\b|CREATE\b)<name>(?=~;))?")
+
+_BODY_WORDS = frozenset({"AS", "BEGIN", "DECLARE", "DO", "INSERT", "UPDATE", "DELETE", "SELECT", "CALL", "RETURN"})
+_DML = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE"})
+
+
+class BlockReader(StructureReader):
+    def structure(self, word: str) -> bool:
+        cursor, script = self.cursor, self.script
+        if script.family == "oracle" and not script.context.procedural and cursor.looks_at(_SQL_PLUS):
+            self.single(cursor.line().split(";")[0])
+        elif handler := cursor.match(_HANDLER):
+            branches = Branches(script)
+            with branches.branch(cursor.code.group(handler)):
+                self.statement()
+            branches.close(exhaustive=False)
+        elif (word == "BEGIN" and not cursor.looks_at(TRANSACTION)) or (word == "DECLARE" and self._has_sections()):
+            with script.within(procedural=True):
+                self._block()
+        elif word in _STRUCTURES:
+            _STRUCTURES[word](self)
+        else:
+            return False
+        return True
+
+    def _has_sections(self) -> bool:
+        family = self.script.family
+        return family in ("oracle", "snowflake") or (
+            family in ("postgres", "redshift") and self.script.context.procedural
+        )
+
+    def _block(self, *, declares: bool = False) -> None:
+        cursor = self.cursor
+        if declares or cursor.peek() == "DECLARE":
+            self._declarations()
+        if cursor.accept("BEGIN"):
+            cursor.match(_ATOMIC)
+            self.statements("END", "EXCEPTION")
+        if cursor.accept("EXCEPTION"):
+            self._cases(None, exhaustive=False)
+        cursor.match(_ROUTINE_END)
+
+    def _declarations(self) -> None:
+        cursor = self.cursor
+        while cursor.peek() not in ("", "BEGIN", "END"):
+            if cursor.accept(";", "DECLARE"):
+                continue
+            if self.script.family == "oracle" and (member := cursor.match(routines.MEMBER)):
+                self.routine(member)
+            else:
+                self._declaration(cursor.statement())
+
+    def _declaration(self, item: Code) -> None:
+        self.single(item, lambda: declarations.declaration(self.script, item, item))
+
+    def _if(self) -> None:
+        cursor, branches, exhaustive = self.cursor, Branches(self.script), False
+        while (word := cursor.peek()) in ("IF", "ELSIF", "ELSEIF", "ELSE"):
+            start, exhaustive = cursor.at, word == "ELSE"
+            cursor.take()
+            condition = None if exhaustive else cursor.until({"THEN"})
+            with branches.branch(self.since(start), condition):
+                cursor.accept("THEN")
+                self.statements("END", "ELSIF", "ELSEIF", "ELSE")
+        branches.close(exhaustive=exhaustive)
+        self._end("IF")
+
+    def _case(self) -> None:
+        self.cursor.take()
+        self._cases(self.cursor.until({"WHEN"}), exhaustive=False)
+        self._end("CASE")
+
+    def _cases(self, subject: Code | None, *, exhaustive: bool) -> None:
+        """The WHENs of a CASE, or with no subject, of an exception section."""
+        cursor, branches = self.cursor, Branches(self.script)
+        if subject:
+            assignments.read_only(self.script, subject, subject, "condition")
+        while (word := cursor.peek()) in ("WHEN", "ELSE"):
+            start, exhaustive = cursor.at, word == "ELSE"
+            cursor.take()
+            condition = None if exhaustive else cursor.until({"THEN"})
+            with branches.branch(self.since(start), condition):
+                cursor.accept("THEN")
+                self.statements("END", "WHEN", "ELSE")
+        branches.close(exhaustive=exhaustive)
+
+    def _end(self, *words: str) -> None:
+        if self.cursor.accept("END"):
+            self.cursor.accept(*words)
+            if self.cursor.looks_at(_LABEL_AFTER_END):
+                self.cursor.take()
+
+    def _loop(self) -> None:
+        cursor, script, start = self.cursor, self.script, self.cursor.at
+        word = cursor.take().mask
+        if word not in ("LOOP", "REPEAT"):
+            rest = cursor.until({"LOOP", "DO"})
+            heading = self.since(start)
+            if word == "WHILE":
+                assignments.read_only(script, heading, rest, "condition")
+            else:
+                self.single(heading, lambda: self._for(heading))
+        heading = self.since(start)
+        cursor.accept("LOOP", "DO")
+        self.loop(heading, lambda: self.statements("END", "UNTIL"))
+        if cursor.accept("UNTIL"):
+            condition = cursor.until({"END"})
+            assignments.read_only(script, condition, condition, "condition")
+        self._end("LOOP", "WHILE", "FOR", "REPEAT")
+
+    def _for(self, heading: Code) -> None:
+        script = self.script
+        if (found := _FOR.match(heading.flat)) is None:
+            return
+        targets, source = heading.group(found, "targets").split(), heading.cut(found.end())
+        named = _CURSOR_CALL.fullmatch(source.flat)
+        if len(targets) > 1 and assignments.is_query(source):
+            assignments.select_into(script, heading, source, targets, kind="cursor")
+        elif assignments.is_query(source) or source.mask.startswith("EXECUTE"):
+            declarations.open_for(script, heading, targets[0], source)
+        elif ".." in source.flat or re.search(r"\bTO\b", source.flat):
+            script.session.variables.declare(targets[0].text)
+        elif named and heading.mask.startswith("FOR "):
+            assignments.fetch(script, heading, source.group(named, "name"), targets, record=True)
+        else:
+            assignments.assign(script, heading, targets[0], source)
+
+    def _for_all(self) -> None:
+        self.cursor.take()
+        self.script.session.variables.declare(self.cursor.take().text)
+        self.cursor.until(_DML)
+
+    def _do(self) -> None:
+        statement = self.cursor.statement()
+        with self.script.session.routine(f"do{statement.span.start_line}"), self.script.within(procedural=True):
+            self._quoted_body(statement, "plpgsql")
+
+    def routine(self, match: re.Match[str]) -> None:
+        cursor, script, kind = self.cursor, self.script, match["kind"]
+        code, oracle = cursor.code, script.family == "oracle"
+        name, parameters = code.group(match, "name"), cursor.bracketed()
+        target = cursor.match(routines.FIRES_ON) if kind in ("TRIGGER", "RULE") else None
+        start = cursor.at
+        if target is None:
+            cursor.until({"AS", "IS"} if oracle else _BODY_WORDS)
+        elif script.family == "mysql":
+            cursor.match(_EACH_ROW)
+        else:
+            cursor.until({"BEGIN", "DECLARE", "DO"})
+        heading = self.since(start)
+        with routines.routine(script, name, kind, parameters, heading):
+            tables = [code.group(target, "table")] if target else []
+            if re.search(r"\bRETURNS\s+\"?TRIGGER\b", heading.mask):
+                tables = routines.tables_firing(self.whole, name)
+            for table in tables:
+                routines.fires_on(script, table, heading)
+            self._body(kind, start, declares=oracle and target is None)
+
+    def _body(self, kind: str, start: int, *, declares: bool) -> None:
+        cursor = self.cursor
+        if cursor.peek() in ("", ";"):
+            return
+        introduced = cursor.accept("AS", "IS", "DO")
+        while cursor.accept("ALSO", "INSTEAD", "NOTHING"):
+            continue
+        if cursor.looks_at(_STRING):
+            first = cursor.at
+            cursor.statement()
+            self._quoted_body(self.since(start), "sql", first - start)
+        elif cursor.accept("LANGUAGE", "EXTERNAL", "WRAPPED"):
+            self.unread_routine(cursor.statement(), "another language")
+        elif declares:
+            self._block(declares=True)
+        elif introduced and kind in ("FUNCTION", "MACRO") and cursor.peek() not in ("BEGIN", "DECLARE"):
+            cursor.accept("TABLE")
+            value = cursor.statement()
+            self.single(value, lambda: assignments.give_back(self.script, value, value))
+        else:
+            self.statement()
+
+    def _quoted_body(self, statement: Code, default: str, skipped: int = 0) -> None:
+        named = _LANGUAGE.search(statement.flat)
+        language = statement.group(named, "language").value().lower() if named else default
+        literals = [statement.group(each) for each in _STRING.finditer(statement.flat, max(skipped - 1, 0))]
+        body = max(literals, key=lambda literal: len(literal.text), default=None)
+        if body is None or language in ("c", "internal"):
+            return
+        if language not in ("sql", "plpgsql"):
+            self.unread_routine(statement, language)
+            return
+        code = joined(body.string())
+        is_block = language == "plpgsql" or re.match(r"\s*(?:DECLARE|BEGIN)\b", code.mask)
+        returns = not is_block and self.script.context.function is not None
+        if not is_block and self.script.family == "snowflake" and not re.match(r"\s*[A-Z]+\s", code.mask):
+            code = code.after("SELECT ")
+        with self.script.within(procedural=bool(is_block), queries_return=returns):
+            self.script.read(code)
+
+
+_LABEL_AFTER_END = form(r"\w+~;")
+_STRUCTURES = {
+    "IF": BlockReader._if,
+    "CASE": BlockReader._case,
+    "FORALL": BlockReader._for_all,
+    "DO": BlockReader._do,
+    **dict.fromkeys(("LOOP", "WHILE", "FOR", "FOREACH", "REPEAT"), BlockReader._loop),
+}

@@ -1,0 +1,91 @@
+"""What branches and loops mean for the statements in them, whatever a dialect calls them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from lineage_core.model import Name, Operation, Span
+from lineage_core.readers.sql.scripts.assignments import read_only
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.script import Script
+from lineage_core.readers.sql.variables import Value
+
+_MOST_CONDITIONS = 8
+"""Of a long chain of ELSE IF, a statement shows the nearest."""
+
+
+class Branches:
+    """Alternatives, of which one is taken. Afterwards a variable may hold what any of them left in it."""
+
+    def __init__(self, script: Script) -> None:
+        self._script = script
+        self._before = script.session.variables.values
+        self._outcomes: list[dict[str, Value]] = []
+        self._passed: list[Span] = []
+
+    @contextmanager
+    def branch(self, heading: Code, condition: Code | None = None) -> Iterator[None]:
+        """An ELSE shows the conditions that it comes after, and then itself."""
+        script, variables = self._script, self._script.session.variables
+        variables.values = dict(self._before)
+        if condition:
+            read_only(script, heading, condition, "condition")
+        shown = [heading.span] if condition else [*self._passed, heading.span]
+        self._passed = [*self._passed, heading.span][-_MOST_CONDITIONS:]
+        with script.within(under=(*script.context.under, *shown)[-_MOST_CONDITIONS:], optional=True):
+            yield
+        self._outcomes.append(script.session.variables.values)
+
+    def close(self, *, exhaustive: bool) -> None:
+        self._script.session.variables.merge([*self._outcomes, *[self._before] * (not exhaustive)] or [self._before])
+
+
+def loop(script: Script, heading: Code, read_body: Callable[[], None]) -> None:
+    """A body is read a second time if it uses something that it only sets further down."""
+    variables, outermost = script.session.variables, not script.context.looping
+    before, first = dict(variables.values), len(script.operations)
+    with script.within(under=(*script.context.under, heading.span)[-_MOST_CONDITIONS:], looping=True):
+        read_body()
+        body = script.operations[first:]
+        variables.merge([variables.values, before])
+        if outermost and any(write.name.temporary for operation in body for write in operation.outputs):
+            _second_round(script, first, read_body)
+
+
+def _second_round(script: Script, first: int, read_body: Callable[[], None]) -> None:
+    """Keeps only the operations that something from the first round reaches in a new way."""
+    variables = script.session.variables
+    second, after = len(script.operations), dict(variables.values)
+    counts = script.statements, script.understood, len(script.diagnostics)
+    read_body()
+    script.statements, script.understood = counts[:2]
+    del script.diagnostics[counts[2] :]
+    variables.values = after
+    earlier, repeated = script.operations[first:second], script.operations[second:]
+    script.operations[second:] = _carried(earlier, repeated, script.operations[max(0, first - 50) : first])
+
+
+def _carried(earlier: list[Operation], repeated: list[Operation], preceding: list[Operation]) -> list[Operation]:
+    # A FETCH at the foot of a loop gives its variables nothing that the one before the loop did not.
+    fetched = {_shape(each) for each in preceding if each.kind == "fetch"}
+    fresh = {w.name for each in earlier if _shape(each) not in fetched for w in each.outputs if w.name.temporary}
+    kept, needed = [], set[Name]()
+    for operation in repeated:
+        written = {write.name for write in operation.outputs}
+        if any(read.name in fresh and not read.in_place for read in operation.inputs):
+            kept.append(operation)
+            fresh |= {name for name in written if name.temporary}
+            needed |= {read.name for read in operation.inputs}
+        else:
+            fresh -= written
+    chosen = set(map(id, kept))
+    for operation in reversed(repeated):
+        if any(write.name in needed and write.kind == "variable" for write in operation.outputs):
+            chosen.add(id(operation))
+            needed |= {read.name for read in operation.inputs}
+    return [operation for operation in repeated if id(operation) in chosen]
+
+
+def _shape(operation: Operation) -> object:
+    return tuple(read.name for read in operation.inputs), tuple(str(write.name) for write in operation.outputs)

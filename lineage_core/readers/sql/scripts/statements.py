@@ -1,0 +1,159 @@
+"""Which kind a single statement is, by its first words, and what reads it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from lineage_core.readers.sql.grammar import UnparsableError
+from lineage_core.readers.sql.placeholders import has_placeholder, revealed
+from lineage_core.readers.sql.plan_builder import UnsupportedError
+from lineage_core.readers.sql.scripts import assignments, calls, data_statements, declarations, moves, transfers
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.lexis import NAME, form
+from lineage_core.readers.sql.scripts.repairs import CREATE
+from lineage_core.readers.sql.scripts.script import Script
+
+_Reader = Callable[[Script, Code, re.Match[str]], None]
+
+_OTHER_OBJECTS = (
+    "INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|DOMAIN|ROLE|USER|LOGIN|GROUP|EXTENSION|TABLESPACE|STATISTICS|POLICY|SERVER|CAST"
+    "|AGGREGATE|OPERATOR|COLLATION|LANGUAGE|WAREHOUSE|STAGE|FORMAT|INTEGRATION|SOURCE|CREDENTIAL|KEY|CERTIFICATE|TAG"
+    "|CATALOG|DIRECTORY|LINK|SCHEME|PARTITION|AUDIT|SECRET|VOLUME|PUBLICATION|PRIVILEGES|CONFIGURATION|DICTIONARY"
+    "|ASSEMBLY|QUEUE|SERVICE|CONTEXT|PROFILE|SESSION|SYSTEM|AUTHORIZATION|MAPPING|WRAPPER|SHARE|MONITOR|POOL|SPECIFICATION"
+)
+_ROUTINES = "PROC|PROCEDURE|FUNCTION|TRIGGER|PACKAGE|SYNONYM|TASK|EVENT|MACRO|RULE|STREAM|PIPE|VIEW"
+_WITHOUT_LINEAGE = (
+    "SET|RESET|UNSET|GRANT|REVOKE|DENY|COMMENT|COMMIT|ROLLBACK|BEGIN|START|END|ABORT|SAVE|SAVEPOINT|RELEASE|LOCK|UNLOCK"
+    "|ANALY[SZ]E|VACUUM|REINDEX|CLUSTER|CHECKPOINT|OPTIMIZE|REFRESH|MSCK|REPAIR|COLLECT|COMPUTE|INVALIDATE|FLUSH|PURGE"
+    "|SHOW|DESC|DESCRIBE|EXPLAIN|HELP|PRAGMA|INSTALL|LOAD(?! DATA| XML)|ATTACH|DETACH|USE|DISCARD|LISTEN|NOTIFY|UNCACHE"
+    "|CACHE|OPEN|CLOSE|FETCH|MOVE|DEALLOCATE|PRINT|RAISE|RAISERROR|THROW|SIGNAL|RESIGNAL|GET|NULL|EXIT|QUIT|CONTINUE|BREAK"
+    "|LEAVE|ITERATE|GOTO|WAITFOR|DBCC|BACKUP|RECONFIGURE|REVERT|ENABLE|DISABLE|ADD|PUT|LIST|REMOVE|SECURITY|REASSIGN|BT|ET"
+    "|UPDATE STATISTICS|EXEC(?:UTE)? AS|CONNECT|DISCONNECT|SUMMARIZE|CHECK|AUDIT|NOAUDIT|UNDROP|KILL"
+)
+_NAMES = rf"(?P<names>{NAME}(?:~,~{NAME})*)"
+_COLUMNS = r"(?:~\((?P<columns>~)\))?"
+_PLACE = rf"(?P<place>{transfers.PLACE})"
+_ALTER = r"ALTER (?:MATERIALIZED |FOREIGN )?(?:TABLE|VIEW)(?: IF EXISTS)?(?: ONLY)?"
+
+
+def _nothing(script: Script, statement: Code, match: re.Match[str]) -> None:
+    pass
+
+
+def _returned(script: Script, statement: Code, match: re.Match[str]) -> None:
+    value = statement.cut(match.end())
+    if value.mask.startswith("EXECUTE"):
+        calls.run(script, statement, value.cut(len("EXECUTE")).split(r"\bUSING\b")[0])
+    else:
+        assignments.give_back(script, statement, value)
+
+
+def _checked(script: Script, statement: Code, match: re.Match[str]) -> None:
+    assignments.read_only(script, statement, statement.cut(match.end()).split(r"\bAS '")[0], "condition")
+
+
+def _performed(script: Script, statement: Code, match: re.Match[str]) -> None:
+    data_statements.plain(script, statement, statement.cut(match.end()).after("SELECT "))
+
+
+def _inner(script: Script, statement: Code, match: re.Match[str]) -> None:
+    read_statement(script, statement.cut(match.end()))
+
+
+def _unsupported(script: Script, statement: Code, match: re.Match[str]) -> None:
+    raise UnsupportedError(f"{' '.join(match[0].split()[:3])} is not understood")
+
+
+_FORMS: list[tuple[re.Pattern[str], _Reader]] = [
+    (form(pattern), reader)
+    for pattern, reader in (
+        (r"UPDATE STATISTICS\b", _nothing),
+        (r"INSERT(?: INTO)? <table>(?:~\(~\))? EXEC(?:UTE)?\b", calls.insert_from_call),
+        (r"REPLACE(?= (?:RECURSIVE )?VIEW\b)", data_statements.create),
+        (
+            r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|UPSERT|FROM|VALUES|(?:UN)?PIVOT|SEL|INS|UPD|DEL)\b|\(",
+            data_statements.query_or_change,
+        ),
+        (rf"DROP (?:[A-Z]+ )??(?P<kind>TABLE|VIEW)(?! FUNCTION| LOG ON)(?: IF EXISTS)? {_NAMES}", moves.drop),
+        (r"CREATE (?:MATERIALIZED VIEW LOG\b|(?:OR REPLACE )?TYPE\b)", _nothing),
+        (
+            r"ALTER VIEW <name>~(?:\(~\))?(?: WITH [\w\s,]+?)? AS\b|CACHE (?:LAZY )?TABLE .*\bSELECT\b",
+            data_statements.create,
+        ),
+        (rf"{_ALTER} <old> RENAME (?:TO|AS) <new>", moves.rename_table),
+        (rf"{_ALTER} <old> SET SCHEMA <schema>", moves.change_schema),
+        (r"ALTER SCHEMA <schema> TRANSFER (?:OBJECT::)?<old>\Z", moves.change_schema),
+        (rf"{_ALTER} <source> SWITCH\b.*?\bTO <target>", moves.move_rows),
+        (rf"{_ALTER} <target> (?:ATTACH PARTITION|APPEND FROM|EXCHANGE\b.*?\bWITH TABLE) <source>", moves.move_rows),
+        (rf"{_ALTER} <source> INHERIT <target>", moves.move_rows),
+        (r"EXCHANGE TABLES <source> AND <target>", moves.move_rows),
+        (r"ALTER (?:FOREIGN |EXTERNAL )?TABLE\b", data_statements.alter),
+        (r"RENAME(?: TABLES?| OBJECT(?:::)?| VIEW)? (?!USER\b)", moves.rename_tables),
+        (rf"TRUNCATE(?: TABLE)?(?: IF EXISTS)?(?: ONLY)? {_NAMES}", moves.truncate),
+        (r"CREATE (?:\w+ )*?SYNONYM <name> FOR <meant>", moves.synonym),
+        (r"CREATE (?:OR REPLACE )?STREAM(?: IF NOT EXISTS)? <name>.*? ON \w+ <meant>", moves.synonym),
+        (r"CREATE (?:OR REPLACE )?PIPE\b.*?\bAS\b", _inner),
+        (r"LOCK(?:ING)? (?:ROW|TABLE <name>) FOR ACCESS\b(?=~\S)", _inner),
+        (rf"COPY INTO (?=['@]){_PLACE} FROM (?:\((?P<query>~)\)|<table>)", transfers.unload),
+        (rf"COPY INTO <table>{_COLUMNS} FROM \((?P<query>~)\)", transfers.load_query),
+        (rf"COPY(?: INTO)? <table>{_COLUMNS} FROM(?: LOCAL)? {_PLACE}", transfers.load),
+        (rf"(?:COPY|UNLOAD) (?:\((?P<query>~)\)|<table>{_COLUMNS}) TO {_PLACE}", transfers.unload),
+        (rf"BULK INSERT <table> FROM {_PLACE}", transfers.load),
+        (rf"LOAD (?:DATA|XML)[\w\s]*? IN(?:FILE|PATH) {_PLACE}[\w\s]*? TABLE <table>", transfers.load),
+        (r"LOAD DATA (?:INTO|OVERWRITE)(?: TEMP(?:ORARY)? TABLE)? <table>", transfers.load_located),
+        (r"EXPORT DATA\b.*?\bAS\b(?P<query>.*)", transfers.unload),
+        (r"(?:USE(?: (?P<kind>DATABASE|SCHEMA|CATALOG))?|DATABASE) (?!ROLE |WAREHOUSE )<name>\Z", declarations.use),
+        (
+            r"(?:ALTER SESSION )?SET(?: LOCAL| SESSION)? (?:SEARCH_PATH|(?:CURRENT[\s_])?SCHEMA)\b"
+            r"~(?:TO\b|=)?(?P<schemas>.*)",
+            declarations.search_path,
+        ),
+        (r"DECLARE\b(?: OR REPLACE\b)?(?: VARIABLE\b)?|LET\b", declarations.declare),
+        (r"SET(?: VAR(?:IABLE)?\b)?\b", declarations.set_variables),
+        (r"OPEN <name>(?: NO)?(?: SCROLL)? FOR\b", declarations.open_cursor),
+        (
+            r"FETCH\b.*?(?<![\w@])<name>(?: BULK COLLECT)? INTO (?P<targets>.*?)(?: LIMIT\b.*)?\Z",
+            declarations.fetch,
+        ),
+        (r"PREPARE <name>~(?:\(~\))?~(?P<how>AS|FROM)\b", calls.prepare),
+        (r"RETURN\b(?: (?:QUERY|NEXT)\b| TABLE(?=~\())?|PIPE ROW\b", _returned),
+        (r"PERFORM <name>(?=~\(~\)\Z)", calls.call),
+        (r"PERFORM\b", _performed),
+        (r"ASSERT\b|(?:EXIT|CONTINUE)(?: \w+)? WHEN\b", _checked),
+        (r"EXEC(?:UTE)? AS\b", _nothing),
+        (r"EXEC(?:UTE)?(?: IMMEDIATE\b|~(?=[('])|(?= FORMAT~\(| N?'))", calls.execute),
+        (r"(?:CALL|EXEC(?:UTE)?(?: @\w+~=)?)~<name>", calls.call),
+        (CREATE.pattern, data_statements.create),
+        (
+            rf"(?:CREATE|ALTER|DROP)\b[\w\s]*?\b(?:{_OTHER_OBJECTS})\b|(?:ALTER|DROP)\b[\w\s]*?\b(?:{_ROUTINES})\b",
+            _nothing,
+        ),
+        (rf"(?:{_WITHOUT_LINEAGE})\b", _nothing),
+        (r"(?:RESTORE|IMPORT|EXPORT|FLASHBACK|CREATE (?:OR REPLACE )?(?:MODEL|SUBSCRIPTION))\b", _unsupported),
+    )
+]
+_ASSIGNMENT = form(rf"(?=:?{NAME}(?:~[(\[][^=]*[)\]](?:\.\w+)*)?~:?=)(?!(?:UPDATE|SELECT|SET|IF)\b)")
+_DYNAMIC = form(r"EXECUTE\b(?: IMMEDIATE\b)?")
+_BARE_CALL = form(r"<name>(?=~(?:\(~\))?\Z)")
+
+
+def read_statement(script: Script, statement: Code) -> None:
+    """Raises `UnparsableError` or `UnsupportedError`."""
+    flat, procedural = statement.flat, script.context.procedural
+    if procedural and (match := _ASSIGNMENT.match(flat)):
+        declarations.set_variables(script, statement, match)
+        return
+    if procedural and script.family in ("postgres", "redshift") and (match := _DYNAMIC.match(flat)):
+        calls.execute(script, statement, match)
+        return
+    for pattern, reader in _FORMS:
+        if match := pattern.match(flat):
+            reader(script, statement, match)
+            return
+    if has_placeholder(statement.text.split()[0]):
+        raise UnsupportedError(f"{revealed(statement.text.split()[0])[:60]} has no value; `variables` can give one")
+    if (procedural or script.family == "tsql") and (match := _BARE_CALL.match(flat)):
+        calls.call(script, statement, match)
+        return
+    raise UnparsableError(f"no statement starts with {statement.bare.split()[0][:40]!r}", 0)

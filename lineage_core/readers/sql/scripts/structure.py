@@ -1,0 +1,147 @@
+"""Walking a script down to its single statements, in the ways that all dialects share."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from lineage_core.model import Severity
+from lineage_core.readers.sql.grammar import UnparsableError
+from lineage_core.readers.sql.plan_builder import UnsupportedError
+from lineage_core.readers.sql.scripts import routines
+from lineage_core.readers.sql.scripts.boundaries import statement_end
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.cursor import Cursor
+from lineage_core.readers.sql.scripts.flow import loop
+from lineage_core.readers.sql.scripts.guesses import report_unread
+from lineage_core.readers.sql.scripts.lexis import form
+from lineage_core.readers.sql.scripts.script import Script
+from lineage_core.readers.sql.scripts.statements import read_statement
+
+TRANSACTION = form(
+    r"BEGIN~(?:;|\Z|(?:TRAN|TRANSACTION|WORK|ISOLATION|READ|DEFERRED|IMMEDIATE|EXCLUSIVE|DISTRIBUTED|NAME|DIALOG)\b)"
+)
+_LABEL = form(
+    r"<<~(?P<label>\w+)~>>|(?!(?:IF|WHILE|RETURN|CASE|EXEC|CALL|SELECT|FETCH|OPEN|PRINT|BEGIN)\b)\w+~:(?![:=])"
+)
+_NEXT_STATEMENT = re.compile(
+    r";[ \t]*\n(?=\s*(?:--.*\n\s*)*(?:CREATE|INSERT|UPDATE|DELETE|MERGE|DROP|SELECT|WITH)\b)", re.I
+)
+_SIGN_OF_SQL = re.compile(r"(?i)\b(?:select|insert|update|merge|delete|execute|session\.\w+)\b")
+_TOO_DEEP = UnsupportedError("it is nested too deeply")
+_MOST_RECOVERIES = 50
+
+
+class StructureReader(ABC):
+    def __init__(self, script: Script, code: Code) -> None:
+        self.script, self.cursor, self.whole = script, Cursor(code), code
+        self._recoveries = 0
+
+    def batches(self) -> None:
+        script, outermost = self.script, not self.script.context.via and not self.script.context.routine
+        while True:
+            try:
+                self.statements()
+            except RecursionError:
+                message = "The blocks are nested too deeply to read from here on."
+                rest = self.cursor.code.cut(self.cursor.at)
+                script.gap("unreadable-statement", message, rest, anywhere=True, severity=Severity.ERROR)
+                script.statements += 1
+                return
+            if not self.cursor.next_batch():
+                return
+            if outermost and script.family == "tsql":
+                script.session.variables.values = {}
+
+    def statements(self, *stops: str) -> None:
+        while (word := self.cursor.peek()) and word not in stops:
+            self.statement()
+
+    def statement(self) -> None:
+        cursor = self.cursor
+        if cursor.accept(";"):
+            return
+        if label := cursor.match(_LABEL):
+            self.script.session.variables.blocks.add((label["label"] or "").casefold())
+            return
+        word = cursor.peek()
+        if heading := cursor.match(routines.ROUTINE):
+            self.routine(heading)
+        elif not self.structure(word):
+            self.single(cursor.statement() or cursor.take())
+
+    @abstractmethod
+    def routine(self, match: re.Match[str]) -> None:
+        """Read the rest of the routine whose kind and name were matched."""
+
+    @abstractmethod
+    def structure(self, word: str) -> bool:
+        """Read the block, branch or loop that starts with this word, if one does."""
+
+    def since(self, start: int) -> Code:
+        return self.cursor.code.cut(start, self.cursor.at)
+
+    def single(self, statement: Code, read: Callable[[], None] | None = None) -> None:
+        """Whatever goes wrong costs only this statement."""
+        script, before = self.script, len(self.script.diagnostics)
+        if not statement:
+            return
+        try:
+            read() if read else read_statement(script, statement)
+        except UnparsableError as error:
+            if read is None and self._read_apart(statement):
+                return
+            report_unread(script, statement if read else self._cut_short(statement), error, Severity.ERROR)
+        except (UnsupportedError, RecursionError) as error:
+            report_unread(script, statement, error if isinstance(error, UnsupportedError) else _TOO_DEEP)
+        script.statements += 1
+        script.understood += all(each.severity is Severity.INFO for each in script.diagnostics[before:])
+
+    def _read_apart(self, statement: Code) -> bool:
+        """Statements that only lack semicolons between them, each on lines of its own."""
+        ends = [0]
+        while ends[-1] < len(statement.text) and len(ends) < 1_000:
+            ends.append(max(statement_end(statement.mask, ends[-1]), ends[-1] + 1))
+        if (
+            len(ends) < 3
+            or ends[-1] < len(statement.text)
+            or any(statement.mask[end - 1] != "\n" for end in ends[1:-1])
+        ):
+            return False
+        pieces = list(map(statement.cut, ends, ends[1:]))
+        try:
+            for piece in pieces:
+                self.script.parse(piece)
+        except UnparsableError:
+            return False
+        for piece in pieces:
+            self.single(piece)
+        return True
+
+    def _cut_short(self, statement: Code) -> Code:
+        """A quote that is never closed swallows the statements after it, which are read on their own instead."""
+        cursor, swallowed = self.cursor, _NEXT_STATEMENT.search(statement.text)
+        start = cursor.code.text.rfind(statement.text, 0, cursor.at) if swallowed else -1
+        if swallowed is None or start < 0 or self._recoveries == _MOST_RECOVERIES or self.script.context.procedural:
+            return statement
+        self._recoveries += 1
+        cursor.restart(start + swallowed.end())
+        return statement.raw(0, swallowed.start())
+
+    def unread_routine(self, statement: Code, language: str) -> None:
+        """One whose text shows no sign of SQL is taken to be a plain computation."""
+        runs_sql = language in (".NET", "another language") or _SIGN_OF_SQL.search(statement.text)
+        message = f"{self.script.context.routine or 'This block'} is written in {language}, which is not read."
+        severity = Severity.WARNING if runs_sql else Severity.INFO
+        self.script.gap("unread-routine", message, statement, anywhere=bool(runs_sql), severity=severity)
+        self.script.statements += 1
+
+    def loop(self, heading: Code, read_body: Callable[[], None]) -> None:
+        code, start = self.cursor.code, self.cursor.at
+
+        def from_the_top() -> None:
+            self.cursor.code, self.cursor.at = code, start
+            read_body()
+
+        loop(self.script, heading, from_the_top)

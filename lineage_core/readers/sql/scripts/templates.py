@@ -1,0 +1,83 @@
+"""Placeholders and template tags, and the text that takes their place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from lineage_core.model import Diagnostic, Severity, Span
+from lineage_core.readers.sql.placeholders import disguised
+
+_EVERYWHERE = (
+    r"\$\{[\w.:-]+\}|\$\([\w.-]+\)|\{\{-?\s*[^\W\d](?s:.{0,4000}?)\}\}|\{%(?s:.{0,4000}?)%\}|\{#(?s:.{0,20000}?)#\}"
+    r"|\{[^\W\d]\w*\}|<\?(?:php|=)(?s:.{0,20000}?)\?>|<%(?s:.{0,4000}?)%>"
+)
+_BY_FAMILY = {
+    "oracle": r"|&&?\w+\.?",
+    "snowflake": r"|&\{\w+\}|&(?<!&&)[^\W\d]\w*",
+    "postgres": r"""|:(?<![:\w\])]:)(?:[^\W\d]\w*|'\w+'|"\w+")""",
+    "redshift": r"""|:(?<![:\w\])]:)(?:[^\W\d]\w*|'\w+'|"\w+")""",
+}
+_NAME = re.compile(r"""[$&:{(@'"\s-]*(?:(?:hivevar|hiveconf|var|params)[:.])?([\w.-]*?\w)[-\s'")}.]*""")
+_JINJA_CALL = re.compile(r"""\{\{-?\s*(ref|source|var|env_var)\s*\(((?:\s*(?:'[^']*'|"[^"]*")\s*,?)+)\s*\)\s*-?\}\}""")
+_JINJA_SET = re.compile(r"""\{%-?\s*set\s+(\w+)\s*=\s*(?:'([^']*)'|"([^"]*)")\s*-?%\}""")
+_JINJA_TAG = re.compile(r"\{%-?\s*(\w*)")
+_LONGEST_VALUE = 10_000
+
+
+def placeholder_pattern(family: str, has_values: bool) -> str:
+    at_sign = r"@(?<![\w@\"`']@)\w+" + r"(?=\.\w)" * (not has_values)
+    return rf"(?=[${{&:@<])(?:{_EVERYWHERE}{_BY_FAMILY.get(family, '')}|{at_sign})"
+
+
+class Templates:
+    def __init__(self, given: Mapping[str, str], diagnostics: list[Diagnostic]) -> None:
+        self._given = {name.casefold(): value for name, value in given.items()}
+        self._defined: dict[str, str] = {}
+        self._diagnostics = diagnostics
+
+    def define(self, name: str, value: str) -> None:
+        """A script's own value yields to the settings, which say how it is really run."""
+        if len(value) <= _LONGEST_VALUE:
+            self._defined[name.casefold()] = value
+
+    def _value(self, name: str) -> str | None:
+        return self._given.get(name.casefold(), self._defined.get(name.casefold()))
+
+    def _known(self, placeholder: str) -> str | None:
+        if call := _JINJA_CALL.fullmatch(placeholder):
+            first, *others = [each[1:-1] for each in re.findall(r"""'[^']*'|"[^"]*\"""", call[2])]
+            if call[1] in ("ref", "source"):
+                return ".".join([first, *others][-1 if call[1] == "ref" else 0 :])
+            return self._value(first) or next(iter(others), None)
+        name = _NAME.fullmatch(placeholder)
+        value = name and self._value(name[1])
+        return f"'{value}'" if value is not None and placeholder.startswith(":'") else value
+
+    def fill_in_string(self, placeholder: str) -> str:
+        value = self._known(placeholder)
+        return placeholder if value is None else value
+
+    def fill(self, placeholder: str, span: Span, *, qualifies: bool) -> str:
+        """`@x` is a variable unless it has a value here, or `qualifies` a name."""
+        if placeholder.startswith(("{%", "{#", "<?php")) or re.match(r"\{\{-?\s*config\s*\(", placeholder):
+            self._tag(placeholder, span)
+            return " "
+        if (value := self._known(placeholder)) is not None:
+            return value
+        if placeholder.startswith("@") and not qualifies:
+            return placeholder
+        return disguised(" ".join(placeholder.removesuffix(".").split()))
+
+    def _tag(self, tag: str, span: Span) -> None:
+        word = match[1] if (match := _JINJA_TAG.match(tag)) else ""
+        if assignment := _JINJA_SET.fullmatch(tag):
+            self.define(assignment[1], assignment[2] or assignment[3] or "")
+        elif word == "if":
+            message = "The template chooses between branches here. All of them are read."
+            self._diagnostics.append(Diagnostic("template-logic", Severity.INFO, message, span))
+        elif word in ("for", "include", "call", "extends") or tag.startswith("<?"):
+            message = (
+                f"The template's {word or 'code'} is not run, so it may make more code than is read. Render it first."
+            )
+            self._diagnostics.append(Diagnostic("template-logic", Severity.WARNING, message, span, anywhere=True))
