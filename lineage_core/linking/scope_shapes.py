@@ -185,6 +185,15 @@ class ScopeShaper:
         for entry in shape.entries[len(keys) :]:
             entry.span = None
         shape.passages = [passage._replace(span=None) for passage in shape.passages]
+        if not scope.keys_lead and not any(self.shape_of(relation).open for relation in left):
+            self._keys_in_place(shape, left, len(keys))
+
+    def _keys_in_place(self, shape: Shape, left: Sequence[int], count: int) -> None:
+        keys, others = {self.fold(entry.name): entry for entry in shape.entries[:count]}, iter(shape.entries[count:])
+        names = [self.fold(entry.name) for relation in left for entry in self.shape_of(relation).entries]
+        if all(names.count(key) == 1 for key in keys):
+            shape.entries = [*(keys.get(name) or next(others) for name in names), *others]
+            shape.positions = {self.fold(entry.name): n for n, entry in reversed(list(enumerate(shape.entries)))}
 
     def join_keys(self, scope: Scope) -> Sequence[str]:
         if scope.keys is not None:

@@ -168,3 +168,5 @@ class Scope(Record, frozen=True):
     """For a join: the columns compared. None is every column that both sides have."""
     implicit: bool = False
     """The author did not list its columns, so only those that something uses count as read."""
+    keys_lead: bool = True
+    """For a join: the keys come first. Otherwise each stays where the left side has it."""

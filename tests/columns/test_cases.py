@@ -22,6 +22,10 @@ def load_cases():
             yield pytest.param(heading.partition(":")[0], sql, expected, id=heading)
 
 
+def analysed(estate, dialect, code):
+    return estate.sql(code, dialect)
+
+
 def describe(graph):
     name = {asset["id"]: asset["name"] for asset in graph["assets"]}
     lines = [f"! {each['code']}" for each in graph["diagnostics"]]
@@ -35,4 +39,4 @@ def describe(graph):
 @pytest.mark.parametrize(("dialect", "sql", "expected"), list(load_cases()))
 def test_edges_are_exact(estate, dialect, sql, expected):
     assert expected
-    assert describe(estate.sql(sql, dialect).graph(simplified=True)) == sorted(expected)
+    assert describe(analysed(estate, dialect, sql).graph(simplified=True)) == sorted(expected)

@@ -15,6 +15,7 @@ from lineage_core.readers.sql.frames import Frame
 from lineage_core.readers.sql.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
 from lineage_core.readers.sql.segments import offset_of
+from lineage_core.readers.sql.variables import VALUE
 
 LowerQuery: TypeAlias = Callable[[exp.Expr, Frame, str], int]
 
@@ -185,7 +186,8 @@ class _Walk:
         for name, column in held:
             places = ((plan.read(name, plan.segments.line_of(leaf)),),)
             values.append(Reference(column, places, role.effect, into=role.into))
-            self._add(Reference(None, places, role.effect if role.effect in ROW_EFFECTS else Effect.FILTER), leaf)
+            if column != VALUE and name.temporary:  # Which row a record holds bears on each of its fields.
+                self._add(Reference(None, places, role.effect if role.effect in ROW_EFFECTS else Effect.FILTER), leaf)
         if plan.grammar.columns_hide_variables and len(parts) == 1 and parts[0][0] not in "@:":
             column_first = self._reference(parts, self._frame.places(plan.fold(parts[0])), role)
             nothing = Reference(None, (), role.effect)

@@ -17,6 +17,7 @@ from lineage_core.readers.sql.table_functions import TableFunctions
 
 _DATA_FILE = re.compile(r".+\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro|orc)(\.gz|\.zst)?", re.IGNORECASE)
 _FILE_FORMATS = frozenset({"csv", "parquet", "json", "orc", "delta", "avro", "text"})
+_KEYS_STAY_IN_PLACE = frozenset({"duckdb", "sqlite", "clickhouse"})
 _NAMES = (exp.Identifier, exp.Parameter, exp.Var, exp.DynamicIdentifier)
 
 
@@ -100,7 +101,8 @@ class SourceReader:
             keys = tuple(key.name for key in using) if using else None
             span = plan.segments.around(using[0] if using else join.this)
             right = self._as_one(frame.visible[before:])
-            joined = Scope("", span, (*frame.visible[first:before], right), combine=combine, keys=keys, implicit=True)
+            sides, lead = (*frame.visible[first:before], right), plan.grammar.family not in _KEYS_STAY_IN_PLACE
+            joined = Scope("", span, sides, combine=combine, keys=keys, implicit=True, keys_lead=lead)
             frame.visible[first:] = [plan.add(joined)]
         if join.kind in ("SEMI", "ANTI"):
             frame.rows.append(

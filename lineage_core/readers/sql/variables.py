@@ -29,6 +29,8 @@ class Value(NamedTuple):
     """None at all for a parameter or a constant, which then draws no edge."""
     texts: tuple[tuple[Code, ...], ...] = ()
     """The strings that it may be, each in pieces. None at all if that is not known."""
+    fetched: tuple[tuple[Holder, ...], int] | None = None
+    """The cursor and the position that it was last fetched from."""
 
 
 class Variables:

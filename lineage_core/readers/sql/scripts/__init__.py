@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from lineage_core.model import Program
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.sql.grammar import grammar_for
@@ -12,10 +14,11 @@ from lineage_core.readers.sql.scripts.transact_sql import TransactSqlReader
 from lineage_core.readers.sql.session import Session
 
 
-def read_script(code: Code, dialect: str, lookup: Lookup) -> Program:
-    """`code` knows where its text was written, so SQL that is embedded in another file can be read too."""
+def read_script(parts: Iterable[Code], dialect: str, lookup: Lookup) -> Program:
+    """Code knows where its text was written, so SQL that is embedded in another file can be read too."""
     script = Script(Session(grammar_for(dialect), lookup), _read_code)
-    script.read(code)
+    for code in parts:
+        script.read(code)
     return script.program()
 
 

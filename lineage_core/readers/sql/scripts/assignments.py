@@ -90,8 +90,9 @@ def bind(script: Script, plan: PlanBuilder, scope: int, targets: Sequence[Code],
             continue
         table, _, field = name.rpartition(".")
         fired_on = script.session.trigger_row(table) if field else None
-        picked = Output(field if fired_on else VALUE, target.span, (Reference(position, ((scope,),), Effect.IDENTITY),))
-        written = scope if record else plan.add(Scope("", plan.span, (scope,), (picked,)))
+        references = Reference(position, ((scope,),), Effect.IDENTITY), Reference(None, ((scope,),), Effect.FILTER)
+        picked = Output(field if fired_on else VALUE, target.span, references)
+        written = scope if record else plan.add(Scope("", plan.span, (), (picked,)))
         if fired_on:
             plan.change_in_place(fired_on, written)
             continue
@@ -121,10 +122,15 @@ def fetch(script: Script, statement: Code, cursor: Code, targets: Sequence[Code]
     if whole:
         variables.declare(_variable_name(targets[0]), Value(rows.holders))
         return
+    names = list(map(_variable_name, targets))
+    if all((variables.get(name) or Value()).fetched == (rows.holders, n) for n, name in enumerate(names)):
+        return  # The FETCH at the foot of a loop gives nothing that the one before the loop did not.
     plan = script.plan(statement)
     sources = [plan.read(holder.name, statement.span.start_line) for holder in rows.holders]
     bind(script, plan, plan.stacked(sources) if sources else 0, targets, record=False)
     script.add_plan(plan, "fetch")
+    for position, name in enumerate(names):
+        variables.declare(name, (variables.get(name) or Value())._replace(fetched=(rows.holders, position)))
 
 
 def read_only(script: Script, statement: Code, expression: Code, kind: str) -> None:

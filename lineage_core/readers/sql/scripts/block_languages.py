@@ -164,7 +164,10 @@ class BlockReader(StructureReader):
         target = cursor.match(routines.FIRES_ON) if kind in ("TRIGGER", "RULE") else None
         start = cursor.at
         if target is None:
-            cursor.until({"AS", "IS"} if oracle else _BODY_WORDS)
+            while cursor.until({"AS", "IS"} if oracle else _BODY_WORDS).mask.endswith("EXECUTE") and cursor.accept(
+                "AS"
+            ):
+                continue
         elif script.family == "mysql":
             cursor.match(_EACH_ROW)
         else:
@@ -186,9 +189,8 @@ class BlockReader(StructureReader):
         while cursor.accept("ALSO", "INSTEAD", "NOTHING"):
             continue
         if cursor.looks_at(_STRING):
-            first = cursor.at
             cursor.statement()
-            self._quoted_body(self.since(start), "sql", first - start)
+            self._quoted_body(self.since(start), "sql")
         elif cursor.accept("LANGUAGE", "EXTERNAL", "WRAPPED"):
             self.unread_routine(cursor.statement(), "another language")
         elif declares:
@@ -200,10 +202,10 @@ class BlockReader(StructureReader):
         else:
             self.statement()
 
-    def _quoted_body(self, statement: Code, default: str, skipped: int = 0) -> None:
+    def _quoted_body(self, statement: Code, default: str) -> None:
         named = _LANGUAGE.search(statement.flat)
         language = statement.group(named, "language").value().lower() if named else default
-        literals = [statement.group(each) for each in _STRING.finditer(statement.flat, max(skipped - 1, 0))]
+        literals = [statement.group(each) for each in _STRING.finditer(statement.flat)]
         body = max(literals, key=lambda literal: len(literal.text), default=None)
         if body is None or language in ("c", "internal"):
             return

@@ -6,6 +6,7 @@ Nothing is executed. A placeholder gets the value that `lineage.toml` or the scr
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from msgspec.structs import replace
@@ -40,6 +41,7 @@ _DEFINITION = re.compile(
     r"(?:\\set|:setvar|!?def(?:ine)?|set[ \t]+hive(?:var|conf):)[ \t]*([\w.]+)[ \t=]*(.*?)[ \t;]*$", re.IGNORECASE
 )
 _BEFORE_TABLE = re.compile(r"(?i)\b(?:from|join|into|table|view|update|exists|using|insert|merge)\s+\Z")
+_BETWEEN_STATEMENTS = re.compile(r"(?:\A|[;\0])\s*\Z")
 _QUOTES = "'\""
 _SENDS_QUERY = re.compile(r"\\(?:g|gset|gx|gexec|crosstabview)\b")
 _DELIMITED = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)(.*?)(?=^[ \t]*delimiter[ \t]|\Z)", re.I | re.M | re.S)
@@ -67,9 +69,18 @@ class Client:
         self._templates = Templates(lookup.settings.variables, self.diagnostics)
         self._patterns = _patterns(lexis.family, bool(lookup.settings.variables))
         self._includes = 0
+        self._seam = Code("", lambda *_: Span(1, 1), lexis)
 
-    def expand(self, source: Source) -> Code:
-        return joined(self._pieces(source, (), (source,)), generated=True)
+    def expand(self, source: Source) -> Iterator[Code]:
+        """The script in parts. Between statements, each include is a part, so that its faults stay its own."""
+        part: list[Code] = []
+        for piece in self._pieces(source, (), (source,)):
+            if piece is not self._seam:
+                part.append(piece)
+            elif part and _BETWEEN_STATEMENTS.search((code := joined(part, generated=True)).mask[-10_000:]):
+                yield code
+                part = []
+        yield joined(part, generated=True)
 
     def _pieces(self, source: Source, via: tuple[Call, ...], within: tuple[Source, ...]) -> list[Code]:
         text, place = self._without_wrappers(source.text.text), source.text.span
@@ -160,7 +171,8 @@ class Client:
             try:
                 source = self._lookup.open(found[0], include=True)
                 inner = self._pieces(source, (*via, Call(path, replace(line.span, via=()))), (*within, source))
-                return [*inner, line.standing_for("\n/\n" if self._lexis.family == "oracle" else "\n;")]
+                end = line.standing_for("\n;")
+                return [self._seam, *inner, end, self._seam]
             except InputError as error:
                 self._gap("include-unreadable", f"{path} cannot be included. {error.cause}", line.span)
         return []

@@ -54,38 +54,38 @@ def loop(script: Script, heading: Code, read_body: Callable[[], None]) -> None:
 
 
 def _second_round(script: Script, first: int, read_body: Callable[[], None]) -> None:
-    """Keeps only the operations that something from the first round reaches in a new way."""
     variables = script.session.variables
     second, after = len(script.operations), dict(variables.values)
     counts = script.statements, script.understood, len(script.diagnostics)
     read_body()
     script.statements, script.understood = counts[:2]
     del script.diagnostics[counts[2] :]
-    variables.values = after
-    earlier, repeated = script.operations[first:second], script.operations[second:]
-    script.operations[second:] = _carried(earlier, repeated, script.operations[max(0, first - 50) : first])
+    repeated = script.operations[second:]
+    script.operations[second:] = kept = _carried(script.operations[first:second], repeated)
+    dropped = _written(repeated) - _written(kept)
+    again = {
+        name: value._replace(holders=tuple(holder for holder in value.holders if holder.name not in dropped))
+        for name, value in variables.values.items()
+    }
+    variables.merge([after, again])
 
 
-def _carried(earlier: list[Operation], repeated: list[Operation], preceding: list[Operation]) -> list[Operation]:
-    # A FETCH at the foot of a loop gives its variables nothing that the one before the loop did not.
-    fetched = {_shape(each) for each in preceding if each.kind == "fetch"}
-    fresh = {w.name for each in earlier if _shape(each) not in fetched for w in each.outputs if w.name.temporary}
-    kept, needed = [], set[Name]()
-    for operation in repeated:
-        written = {write.name for write in operation.outputs}
+def _written(operations: list[Operation]) -> set[Name]:
+    return {write.name for operation in operations for write in operation.outputs if write.name.temporary}
+
+
+def _carried(earlier: list[Operation], repeated: list[Operation]) -> list[Operation]:
+    """The second round's operations that something from the first round reaches, with the variables that they use."""
+    fresh, chosen = _written(earlier), set()
+    for number, operation in enumerate(repeated):
         if any(read.name in fresh and not read.in_place for read in operation.inputs):
-            kept.append(operation)
-            fresh |= {name for name in written if name.temporary}
-            needed |= {read.name for read in operation.inputs}
+            chosen.add(number)
+            fresh |= _written([operation])
         else:
-            fresh -= written
-    chosen = set(map(id, kept))
-    for operation in reversed(repeated):
-        if any(write.name in needed and write.kind == "variable" for write in operation.outputs):
-            chosen.add(id(operation))
+            fresh -= _written([operation])
+    needed: set[Name] = set()
+    for number, operation in reversed(list(enumerate(repeated))):
+        if number in chosen or any(write.name in needed and write.kind == "variable" for write in operation.outputs):
+            chosen.add(number)
             needed |= {read.name for read in operation.inputs}
-    return [operation for operation in repeated if id(operation) in chosen]
-
-
-def _shape(operation: Operation) -> object:
-    return tuple(read.name for read in operation.inputs), tuple(str(write.name) for write in operation.outputs)
+    return [repeated[number] for number in sorted(chosen)]

@@ -123,7 +123,7 @@ _FORMS: list[tuple[re.Pattern[str], _Reader]] = [
         (r"ASSERT\b|(?:EXIT|CONTINUE)(?: \w+)? WHEN\b", _checked),
         (r"EXEC(?:UTE)? AS\b", _nothing),
         (r"EXEC(?:UTE)?(?: IMMEDIATE\b|~(?=[('])|(?= FORMAT~\(| N?'))", calls.execute),
-        (r"(?:CALL|EXEC(?:UTE)?(?: @\w+~=)?)~<name>", calls.call),
+        (r"(?:CALL|EXEC(?:UTE)?)\b(?: @\w+~=)?~<name>", calls.call),
         (CREATE.pattern, data_statements.create),
         (
             rf"(?:CREATE|ALTER|DROP)\b[\w\s]*?\b(?:{_OTHER_OBJECTS})\b|(?:ALTER|DROP)\b[\w\s]*?\b(?:{_ROUTINES})\b",

@@ -92,7 +92,9 @@ class StructureReader(ABC):
         except UnparsableError as error:
             if read is None and self._read_apart(statement):
                 return
-            report_unread(script, statement if read else self._cut_short(statement), error, Severity.ERROR)
+            if read is None and (shorter := self._cut_short(statement)):
+                statement, error = shorter, UnparsableError("a quote is never closed", 0)
+            report_unread(script, statement, error, Severity.ERROR)
         except (UnsupportedError, RecursionError) as error:
             report_unread(script, statement, error if isinstance(error, UnsupportedError) else _TOO_DEEP)
         script.statements += 1
@@ -119,12 +121,12 @@ class StructureReader(ABC):
             self.single(piece)
         return True
 
-    def _cut_short(self, statement: Code) -> Code:
+    def _cut_short(self, statement: Code) -> Code | None:
         """A quote that is never closed swallows the statements after it, which are read on their own instead."""
         cursor, swallowed = self.cursor, _NEXT_STATEMENT.search(statement.text)
         start = cursor.code.text.rfind(statement.text, 0, cursor.at) if swallowed else -1
         if swallowed is None or start < 0 or self._recoveries == _MOST_RECOVERIES or self.script.context.procedural:
-            return statement
+            return None
         self._recoveries += 1
         cursor.restart(start + swallowed.end())
         return statement.raw(0, swallowed.start())
