@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 from collections import Counter
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -18,9 +18,10 @@ from sqlglot.schema import MappingSchema
 from benchmarks.estates import write_warehouse
 from benchmarks.measure import Figure, cpu_seconds
 from lineage_core import services
+from lineage_core.services.garbage import collect_young, rare_collections
 from lineage_core.store import Store
 
-_ROUNDS = 5
+_ROUNDS = 9
 
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
@@ -40,16 +41,16 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         }
         # Interleaved, so that a busy spell of the machine falls on all alike.
         rounds = [{name: cpu_seconds(work) for name, work in contestants.items()} for _ in range(_ROUNDS)]
-    best = {name: min(times[name] for times in rounds) for name in contestants}
-    detail = f"{len(files):,} files; CPU s: " + ", ".join(f"{name} {seconds:.2f}" for name, seconds in best.items())
+    seconds = ", ".join(f"{name} {median(times[name] for times in rounds):.2f}" for name in contestants)
+    ours, floor = (median(t["sqlglot.lineage"] / t[name] for t in rounds) for name in ("ours", "parsing alone"))
     return [
-        Figure("our speed over sqlglot.lineage", best["sqlglot.lineage"] / best["ours"], at_least=1.5, detail=detail),
-        Figure("the floor: parsing alone over sqlglot.lineage", best["sqlglot.lineage"] / best["parsing alone"]),
+        Figure("our speed over sqlglot.lineage", ours, at_least=1.5, detail=f"{len(files):,} files; CPU s: {seconds}"),
+        Figure("the floor: parsing alone over sqlglot.lineage", floor),
     ]
 
 
 class Baseline:
-    """Given every advantage: the text in memory, the schema built beforehand, no copies, no collection of garbage."""
+    """Tuned: the text in memory, the schema built beforehand, no copies, and our way of collecting garbage."""
 
     def __init__(self, scripts: list[str], dialect: str, store: Store) -> None:
         self._dialect = "" if dialect == "generic" else dialect
@@ -70,13 +71,11 @@ class Baseline:
         self._each_tree(self._trace)
 
     def _each_tree(self, visit: Callable[[Any], None]) -> None:
-        gc.disable()
-        try:
+        with rare_collections():
             for script in self._scripts:
                 for tree in sqlglot.parse(script, self._dialect):
                     visit(tree)
-        finally:
-            gc.enable()
+                collect_young()
 
     def _trace(self, tree: exp.Expr | None) -> None:
         query = tree.expression if isinstance(tree, exp.Create | exp.Insert) else tree

@@ -31,11 +31,15 @@ def keeps_fields(reference: Reference) -> bool:
 class Locator:
     def __init__(self, scopes: Sequence[Scope], layouts: Sequence[Layout], fold: Fold) -> None:
         self.scopes, self.fold = scopes, fold
-        self.shaper = ScopeShaper(self.shape, self._fields_of, fold)
         self._shapes = {input_relation(n): shape_of_layout(layout, fold) for n, layout in enumerate(layouts)}
         # Taken in order, a long chain of scopes never recurses more than a step.
         for relation in range(len(scopes)):
             self.shape(relation)
+
+    @property
+    def shaper(self) -> ScopeShaper:
+        """Not kept: it refers back to this, and only a slow collection frees such a cycle."""
+        return ScopeShaper(self.shape, self._fields_of, self.fold)
 
     def shape(self, relation: int) -> Shape:
         if (shape := self._shapes.get(relation)) is None:

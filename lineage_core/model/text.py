@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import io
-import re
 from bisect import bisect_right
 from functools import cached_property
+from itertools import accumulate, count
+from operator import add
 
 from lineage_core.model.errors import InputError
 from lineage_core.model.spans import Span
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_LINE_ENDS = bytes.maketrans(b"\r", b"\n")
 
 
 class Text:
@@ -21,7 +23,7 @@ class Text:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return list(map(add, accumulate(map(len, self.text.split("\n")), initial=0), count()))[:-1]
 
     @property
     def line_count(self) -> int:
@@ -32,7 +34,7 @@ class Text:
 
     def span(self, start: int, end: int, source: int = 0) -> Span:
         starts = self._line_starts
-        return Span(bisect_right(starts, start), bisect_right(starts, max(start, end - 1)), start, end, source)
+        return Span(first := bisect_right(starts, start), bisect_right(starts, end - 1, first), start, end, source)
 
     def lines(self, first: int, last: int) -> str:
         """Lines `first` to `last`, without the final line feed."""
@@ -52,6 +54,11 @@ def decode(data: bytes, encoding: str = "") -> Text:
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"This is not valid {found}. Name the right `encoding` in lineage.toml.", line=line) from None
+
+
+def keywords_of(data: bytes) -> str:
+    """A file's ASCII alone, which is all that a search for keywords needs. No fact is ever read from this."""
+    return data.translate(_LINE_ENDS, b"\0").decode("ascii", "ignore")
 
 
 def _detect(data: bytes) -> str | None:

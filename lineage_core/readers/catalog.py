@@ -26,6 +26,11 @@ class Entry(Record, frozen=True):
     """What its reader's survey found."""
 
     @property
+    def file(self) -> str:
+        """Its location as plain text, which is several times cheaper where every file is touched."""
+        return f"{self.root}/{self.path}"
+
+    @property
     def location(self) -> Path:
         return Path(self.root, self.path)
 

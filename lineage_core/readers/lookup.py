@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import io
+import os
 import posixpath
 from functools import cached_property
 from pathlib import Path
@@ -23,10 +25,11 @@ def load_bytes(entry: Entry, settings: Settings) -> bytes:
     setting = "lineage_file_mb" if reader and not reader.script else "script_mb"
     limit = getattr(settings.limits, setting)
     try:
-        if (size := entry.location.stat().st_size / _MEGABYTE) > limit:
-            cause = f"The file has {size:,.1f} MB, past the limit of {limit:g} MB."
-            raise InputError(f"{cause} Raise `limits.{setting}` in lineage.toml to read it.", entry.path)
-        return entry.location.read_bytes()
+        with io.FileIO(entry.file) as file:
+            if (size := os.fstat(file.fileno()).st_size / _MEGABYTE) > limit:
+                cause = f"The file has {size:,.1f} MB, past the limit of {limit:g} MB."
+                raise InputError(f"{cause} Raise `limits.{setting}` in lineage.toml to read it.", entry.path)
+            return file.readall()
     except OSError as error:
         raise InputError(f"The file cannot be opened: {error.strerror}.", entry.path) from None
 
@@ -51,7 +54,7 @@ class Source:
 
     @property
     def folder(self) -> str:
-        return self.entry.location.parent.as_posix()
+        return posixpath.dirname(self.entry.file.replace(os.sep, "/"))
 
 
 class Lookup:
@@ -99,7 +102,9 @@ class Lookup:
 
     def find_noted(self, note: str, near: Source | None = None) -> list[Entry]:
         """The nearest files whose survey made this note. More than one is a tie."""
-        return self._entries(Request(Question.NOTE, note, (near or self._program).folder))
+        return self._entries(
+            Request(Question.NOTE, note.encode("ascii", "ignore").decode(), (near or self._program).folder)
+        )
 
     def all_of_format(self, name: str) -> list[Entry]:
         return self._entries(Request(Question.FORMAT, name))

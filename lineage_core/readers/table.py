@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 
 INCLUDES = "includes"
 """The note of a file that may include others. Such files are read first, so that what they include is read once."""
+
+
+@cache
+def _load(module: str) -> ModuleType:
+    return import_module(f"{__package__}.{module}")
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Reader:
     """The Pygments lexer that colours its source."""
 
     def load(self) -> ModuleType:
-        return import_module(f"{__package__}.{self.module}")
+        return _load(self.module)
 
     def read(self, source: Source, lookup: Lookup) -> Program:
         program: Program = self.load().read(source, lookup)
@@ -67,10 +73,11 @@ READERS: tuple[Reader, ...] = (
     Reader("wend", "wend", 1, _JSON_SUFFIXES, r'(?m)^\s*\{(?=.*"path"\s*:).*"inputs"\s*:\s*\[', lexer="json"),
     Reader("csv", "csv_files", 1, (".csv", ".tsv"), header_only=True),
 )
+_BY_NAME = {reader.name: reader for reader in READERS}
 
 
 def reader_named(name: str) -> Reader | None:
-    return next((reader for reader in READERS if reader.name == name), None)
+    return _BY_NAME.get(name)
 
 
 def reader_for(file_name: str, head: Callable[[], str], *, named_by_user: bool = False) -> Reader | None:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
@@ -14,6 +12,7 @@ from pathlib import Path
 from lineage_core.linking.workspace import WorkspaceLinker
 from lineage_core.model import Diagnostic, Severity, SourceId, UsageError
 from lineage_core.model.names import name_folding
+from lineage_core.services.garbage import rare_collections
 from lineage_core.services.inventory import UNLISTED, Inventory, take_inventory
 from lineage_core.services.refresh import CacheRefresh, Progress
 from lineage_core.services.survey import Surveyor
@@ -63,7 +62,7 @@ def analyze(
     if workspace.read_only:
         raise UsageError(f"{workspace.store} is a store, which is only read. Give the folder that it was made from.")
     started, clock = datetime.now(UTC).isoformat(timespec="seconds"), time.perf_counter()
-    with refreshing(workspace.store) as transaction, _fewer_collections():
+    with refreshing(workspace.store) as transaction, rare_collections():
         try:
             inventory = take_inventory(workspace.paths)
             options = _options(workspace, inventory, dialect, transaction.options)
@@ -89,17 +88,6 @@ def analyze(
 
 def _silent(stage: str, done: int, total: int) -> None:
     pass
-
-
-@contextmanager
-def _fewer_collections() -> Iterator[None]:
-    """An analysis makes millions of small objects, and looking for cycles among them is a third of its time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _options(workspace: Workspace, inventory: Inventory, dialect: str | None, before: Options) -> Options:

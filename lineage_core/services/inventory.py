@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 
 from lineage_core.model import InputError, Settings
 from lineage_core.model.settings import SETTINGS_FILE, load_settings
-from lineage_core.model.text import decode
+from lineage_core.model.text import decode, keywords_of
 from lineage_core.readers import READERS, Entry, reader_for
 
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"})
@@ -74,10 +74,9 @@ def _label_prefixes(roots: Sequence[Path]) -> dict[Path, str]:
 
 
 def _head(path: str | Path) -> str:
-    """The start of a file as far as signatures care: they are ASCII, which UTF-16 only spaces out with zeros."""
     try:
         with Path(path).open("rb") as file:
-            return file.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+            return keywords_of(file.read(_HEAD_BYTES))
     except OSError:
         return ""
 

@@ -1,8 +1,10 @@
-"""Reading one file into what the parse cache keeps of it. This is all that a worker process does."""
+"""Reading files into what the parse cache keeps of them. This is all that a worker process does."""
 
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -11,6 +13,7 @@ from lineage_core.model import Diagnostic, InputError, Program, Settings, Severi
 from lineage_core.model.record import Record
 from lineage_core.readers import Catalog, Lookup, Request, Source, reader_named
 from lineage_core.readers.lookup import load_bytes
+from lineage_core.services.garbage import collect_young
 from lineage_core.store import FileState
 
 
@@ -49,20 +52,36 @@ class Reading(Record, frozen=True):
     contents: dict[str, bytes]
 
 
-def read_file(catalog: Catalog, state: FileState, settings: Settings) -> Reading:
+def read_batch(catalog: Catalog, files: Sequence[tuple[FileState, Settings]]) -> list[Reading]:
+    """All are decoded before any is read: taking turns, the two would push each other out of the processor's cache."""
+    opened = [_open(catalog, state, settings) for state, settings in files]
+    return [
+        _read(catalog, state, settings, source) if isinstance(source, Source) else source
+        for (state, settings), source in zip(files, opened, strict=True)
+    ]
+
+
+def _open(catalog: Catalog, state: FileState, settings: Settings) -> Source | Reading:
     entry = catalog.entries[state.label]
     try:
         source = Source(entry, load_bytes(entry, settings), encoding=settings.encoding)
     except InputError as error:
         return failed_reading(state, "unreadable-file", error.cause)
+    with suppress(InputError):  # Its reader meets this again, and reports it.
+        _ = source.text
+    return source
+
+
+def _read(catalog: Catalog, state: FileState, settings: Settings, source: Source) -> Reading:
     lookup = Lookup(catalog, source, settings)
     try:
-        reader = reader_named(entry.format)
+        reader = reader_named(source.entry.format)
         program = lookup.describe_data_files(reader.read(source, lookup)) if reader else Program()
     except InputError as error:
         program = _failure("unreadable-file", error.cause, error.line)
     except Exception as error:  # One file must not take the others down, whatever it does to a reader.
         program = _failure("reader-failed", f"The reader failed on this file ({type(error).__name__}: {error}).")
+    collect_young()
     sources = {label: each.id for label, each in lookup.sources.items()}
     contents = {each.id.sha256: each.data for each in lookup.sources.values()}
     return _pack(state, program, sources, contents, lookup)

@@ -110,14 +110,18 @@ class CacheRefresh:
 
     def _read(self, labels: Iterable[str], jobs: int, skip: Collection[str] = ()) -> None:
         files = [(self._states[x], self.surveyor.settings(self._catalog.entries[x])) for x in labels if x not in skip]
-        for state, reading in read_files(self._catalog, files, jobs):
-            receipt = reading.receipt
-            self._compare_faults(state.label, receipt)
-            self.receipts[state.label] = receipt
-            self.cache.put_contents(reading.contents)
-            encoded = msgspec.msgpack.encode(receipt)
-            self.cache.put_reading(state.label, encoded, reading.outline, reading.facts, receipt.sources)
-            self.parsed.append(state.label)
+        for batch in read_files(self._catalog, files, jobs):
+            for state, reading in batch:
+                self._compare_faults(state.label, reading.receipt)
+                self.receipts[state.label] = reading.receipt
+                self.parsed.append(state.label)
+            self.cache.put_contents({sha256: data for _, each in batch for sha256, data in each.contents.items()})
+            self.cache.put_readings(
+                [
+                    (state.label, msgspec.msgpack.encode(each.receipt), each.outline, each.facts, each.receipt.sources)
+                    for state, each in batch
+                ]
+            )
             self.progress("Reading", len(self.parsed), self._total)
 
     def _compare_faults(self, label: str, new: Receipt) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import time
 from contextlib import suppress
 from functools import cache
@@ -11,7 +12,7 @@ import msgspec
 
 from lineage_core import __version__
 from lineage_core.model import InputError, Settings
-from lineage_core.model.text import decode
+from lineage_core.model.text import keywords_of
 from lineage_core.readers import Entry, reader_named
 from lineage_core.readers.lookup import load_bytes
 from lineage_core.services.inventory import Inventory, glob_matcher
@@ -51,21 +52,20 @@ class Surveyor:
         comparable = known and (known.root, known.settings, known.reader) == (entry.root, digest, version)
         if known and comparable and stamp and known.stamp == stamp:
             return known
-        notes: tuple[str, ...] = ()
-        # A file that cannot be opened or decoded gets its diagnostic when it is read.
+        # A file that cannot be opened gets its diagnostic when it is read.
         with suppress(InputError):
             data = load_bytes(entry, settings)
             state = msgspec.structs.replace(state, sha256=hashlib.sha256(data).hexdigest())
             if known and comparable and known.sha256 == state.sha256:
                 return msgspec.structs.replace(known, stamp=stamp)
             if reader and reader.surveys:
-                notes = reader.survey(decode(data, settings.encoding).text, settings)
-        return msgspec.structs.replace(state, notes=notes)
+                return msgspec.structs.replace(state, notes=reader.survey(keywords_of(data), settings))
+        return state
 
 
 def _stamp(entry: Entry) -> tuple[str, int]:
     try:
-        stat = entry.location.stat()
+        stat = os.stat(entry.file)  # noqa: PTH116
     except OSError:
         return "", 0
     settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > _CLOCK_GRAIN_NS

@@ -41,17 +41,14 @@ class CacheWriter:
         self._connection.execute(f"DELETE FROM parse_cache WHERE program {AMONG}", programs)
         self._connection.execute(f"DELETE FROM sources WHERE program {AMONG}", programs)
 
-    def put_reading(
-        self, label: str, receipt: bytes, outline: bytes, facts: bytes, sources: Sequence[SourceId]
-    ) -> None:
-        program = self.file_ids[label]
-        self._connection.execute("DELETE FROM sources WHERE program = ?", (program,))
-        self._connection.execute(
-            "INSERT OR REPLACE INTO parse_cache VALUES (?, ?, ?, ?)", (program, receipt, outline, facts)
-        )
-        self._connection.executemany(
+    def put_readings(self, readings: Sequence[tuple[str, bytes, bytes, bytes, Sequence[SourceId]]]) -> None:
+        """Each is a file's label, its receipt, outline and facts, and the sources that those came from."""
+        ids, executemany = self.file_ids, self._connection.executemany
+        self.forget(reading[0] for reading in readings)
+        executemany("INSERT INTO parse_cache VALUES (?, ?, ?, ?)", [(ids[r[0]], *r[1:4]) for r in readings])
+        executemany(
             "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?)",
-            [(program, position, s.root, s.path, s.sha256, s.encoding) for position, s in enumerate(sources)],
+            [(ids[r[0]], n, s.root, s.path, s.sha256, s.encoding) for r in readings for n, s in enumerate(r[4])],
         )
 
     def put_contents(self, by_hash: Mapping[str, bytes]) -> None:

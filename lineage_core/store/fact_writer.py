@@ -17,6 +17,15 @@ from lineage_core.store.records import Alias
 from lineage_core.store.sql import AMONG, among, leaf_of
 
 _BY_OPERATION = ("edges", "memberships", "column_uses", "flows")
+_INSERTS = {
+    "operations": "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    "memberships": "INSERT OR IGNORE INTO memberships VALUES (?, ?, ?)",
+    "edges": "INSERT INTO edges VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET inferred = inferred AND ?5",
+    "flows": "INSERT INTO flows VALUES (?, ?)",
+    "column_uses": "INSERT OR IGNORE INTO column_uses VALUES (?, ?, ?, ?, ?, ?, ?)",
+    "linkages": "INSERT OR REPLACE INTO linkages VALUES (?, ?)",
+}
+_MOST_WAITING = 20_000
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -42,6 +51,7 @@ class FactWriter:
         self._connection, self._run = connection, run
         self._last_old: int = connection.execute("SELECT ifnull(max(row), 0) FROM operations").fetchone()[0]
         self._next_operation: int = self._last_old + 1
+        self._waiting: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _INSERTS}
 
     @cached_property
     def rows(self) -> Mapping[str, int]:
@@ -51,51 +61,53 @@ class FactWriter:
         return dict(self._connection.execute("SELECT program, linkage FROM linkages"))
 
     def put_linkage(self, program: int, linkage: bytes) -> None:
-        self._connection.execute("INSERT OR REPLACE INTO linkages VALUES (?, ?)", (program, linkage))
+        """Completes a program's facts."""
+        self._waiting["linkages"].append((program, linkage))
+        if sum(map(len, self._waiting.values())) > _MOST_WAITING:
+            self._flush()
+
+    def _flush(self) -> None:
+        """Rows go in many at a time and in the order of their keys, which is about twice as fast."""
+        for table, insert in _INSERTS.items():
+            self._connection.executemany(insert, sorted(self._waiting[table]))
+            self._waiting[table].clear()
 
     def add_operations(self, program: int, operations: Sequence[Operation]) -> int:
         """Returns the row of the first; the others follow it."""
         first, run = self._next_operation, self._run
         self._next_operation += len(operations)
-        self._connection.executemany(
-            "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        self._waiting["operations"] += [
             (
-                (
-                    *(first + n, program, n, o.kind, o.routine, o.unordered, not o.outputs, run),
-                    *(o.span.source, o.span.start_line, o.span.end_line, _encode(o.span), _json(o.details)),
-                )
-                for n, o in enumerate(operations)
-            ),
-        )
+                *(first + n, program, n, o.kind, o.routine, int(o.unordered), int(not o.outputs), run),
+                *(o.span.source, o.span.start_line, o.span.end_line, _encode(o.span), _json(o.details)),
+            )
+            for n, o in enumerate(operations)
+        ]
         return first
 
     def add_memberships(self, memberships: Iterable[tuple[str, str, int]]) -> None:
         """Each is an asset, `READ` or a mode of writing, and an operation."""
         rows = self.rows
-        self._connection.executemany(
-            "INSERT OR IGNORE INTO memberships VALUES (?, ?, ?)",
-            [(rows[asset], str(mode), operation) for asset, mode, operation in memberships],
-        )
+        self._waiting["memberships"] += [(rows[asset], str(mode), operation) for asset, mode, operation in memberships]
 
     def add_edges(self, edges: Iterable[tuple[str, str, int, int, bool]]) -> None:
         """Each is a source, a target, an operation, the line that names the source, and whether it is inferred."""
         rows = self.rows
-        self._connection.executemany(
-            "INSERT INTO edges VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET inferred = inferred AND ?5",
-            [(rows[target], rows[source], op, line, inferred) for source, target, op, line, inferred in edges],
-        )
+        self._waiting["edges"] += [
+            (rows[to], rows[of], op, line, int(inferred)) for of, to, op, line, inferred in edges
+        ]
 
     def add_flow(self, operation: int, flow: Flow, uses: Iterable[tuple[str, str, Use, str, int, bool]]) -> None:
         """Each use is an asset, a column's key, the use, the column's name, the epoch, and whether it is exposed."""
         rows = self.rows
-        self._connection.execute("INSERT INTO flows VALUES (?, ?)", (operation, _encode(flow)))
-        self._connection.executemany(
-            "INSERT OR IGNORE INTO column_uses VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(rows[a], key, int(use), operation, name, epoch, exposed) for a, key, use, name, epoch, exposed in uses],
-        )
+        self._waiting["flows"].append((operation, _encode(flow)))
+        self._waiting["column_uses"] += [
+            (rows[a], key, int(use), operation, name, epoch, int(exposed)) for a, key, use, name, epoch, exposed in uses
+        ]
 
     def drop_old_facts(self, relinked: Collection[int], gone: Collection[int]) -> set[int]:
         """Delete what earlier runs stored for these programs. Returns the assets that they touched, or touch now."""
+        self._flush()
         execute = self._connection.execute
         old = f"SELECT row FROM operations WHERE row <= {self._last_old} AND program {AMONG}"
         programs = (among([*relinked, *gone]),)

@@ -19,7 +19,7 @@ def current_version() -> int:
 def create(connection: sqlite3.Connection) -> None:
     tables = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
     marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {current_version()};"
-    connection.executescript(f"BEGIN; {tables} {marks} COMMIT;")
+    connection.executescript(f"PRAGMA page_size = 16384; BEGIN; {tables} {marks} COMMIT;")
 
 
 def stored_version(connection: sqlite3.Connection) -> int:

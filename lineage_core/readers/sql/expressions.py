@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_core.model import ALL, ROW_EFFECTS, Effect, Reference, Span, compose
+from lineage_core.model import ALL, ROW_EFFECTS, Effect, Places, Reference, Span, compose
 from lineage_core.readers.sql.frames import Frame
 from lineage_core.readers.sql.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
@@ -52,6 +52,9 @@ _CHOOSING: dict[type, dict[str, Effect]] = {
 }
 """The arguments that choose or frame a value rather than supply it."""
 
+_COLUMN_NAMES = (exp.Identifier, exp.Star)
+_QUALIFIER_LENGTHS = ((), (), (1,), (2, 1), (3, 2, 1))
+"""By the number of parts in a name: how many of them may name its source, longest first."""
 _ORDERED_SETS = (exp.PercentileCont, exp.PercentileDisc, exp.Mode, exp.Median)
 _ROW_FUNCTIONS = re.compile(r"to_jsonb?(_string)?|row_to_json|jsonb?_agg|array_agg|any_value|hstore", re.IGNORECASE)
 _DOLLAR_PARAMETERS = frozenset({"postgres", "redshift", "snowflake", "duckdb"})
@@ -72,16 +75,13 @@ class _Role(NamedTuple):
         return _role_through(self, step, keeps_fields)
 
 
-@cache
-def _plain_role(effect: Effect, keeps_fields: bool) -> _Role:
-    return _Role(effect, (), (), keeps_fields)
+_PLAIN_ROLES = {effect: _Role(effect) for effect in Effect}
 
 
+@lru_cache(maxsize=1024)
 def _role_through(role: _Role, step: Effect, keeps_fields: bool) -> _Role:
-    effect = compose(step, role.effect)
-    if not role.into and not role.path:
-        return _plain_role(effect, keeps_fields and role.keeps_fields)
-    return _Role(effect, role.into, role.path if keeps_fields else (), keeps_fields and role.keeps_fields)
+    path = role.path if keeps_fields else ()
+    return _Role(compose(step, role.effect), role.into, path, keeps_fields and role.keeps_fields)
 
 
 @cache
@@ -102,7 +102,9 @@ class ExpressionReader:
         self, node: object, frame: Frame, effect: Effect = _IDENTITY, within: Span | None = None
     ) -> list[Reference]:
         """`node` may be a list or None. A reference outside the span `within` gets a span of its own."""
-        return _Walk(self._plan, self._lower_query, frame, within).run(node, _plain_role(effect, True))
+        if node is None:
+            return []
+        return _Walk(self._plan, self._lower_query, frame, within).run(node, _PLAIN_ROLES[effect])
 
 
 class _Walk:
@@ -113,70 +115,89 @@ class _Walk:
         self._locals: set[str] = set()
 
     def run(self, root: object, role: _Role) -> list[Reference]:
-        pending = self._pending
+        pending, handlers = self._pending, _HANDLER_OF
         pending.append((root, role))
         while pending:
             node, role = pending.pop()
-            kind: type = type(node)
-            if kind is list:
-                pending += [(each, role) for each in reversed(node)]
-            elif handler := _handler_for(kind):
+            if handler := handlers[type(node)]:
                 handler(self, node, role)
         return self._found
+
+    def _each(self, nodes: list[exp.Expr], role: _Role) -> None:
+        self._pending += [(node, role) for node in reversed(nodes)]
 
     def _arguments(self, node: exp.Expr, role: _Role) -> None:
         kind: type = type(node)
         step, keeps_fields, choosing = _step_of(kind)
-        inner = role.through(step, keeps_fields)
+        inner = _role_through(role, step, keeps_fields)
         for key, value in reversed(node.args.items()):
-            if value:
-                self._pending.append((value, role.through(choosing[key], False) if key in choosing else inner))
+            if _HANDLER_OF[type(value)]:
+                self._pending.append((value, _role_through(role, choosing[key], False) if key in choosing else inner))
 
     def _add(self, reference: Reference, at: object) -> None:
-        span = self._plan.segments.at(offset) if (offset := offset_of(at)) is not None else None
-        self._found.append(reference if span is None or span is self._within else replace(reference, span=span))
+        span = self._span_of(at)
+        self._found.append(reference if span is None else replace(reference, span=span))
+
+    def _span_of(self, node: object) -> Span | None:
+        """None where the span of the whole expression will do."""
+        if (offset := offset_of(node)) is None:
+            return None
+        span = self._plan.segments.at(offset)
+        return None if span is self._within else span
 
     def _column(self, node: exp.Column, role: _Role, path: Sequence[str] = ()) -> None:
-        leaf, qualifiers = node.this, [part.name for key in ("catalog", "db", "table") if (part := node.args.get(key))]
-        if isinstance(leaf, exp.Parameter) and leaf.name.isdigit():
+        args = node.args
+        leaf, table = args["this"], args.get("table")
+        qualifiers = [] if table is None else [table.name]
+        if args.get("db"):
+            qualifiers = [part.name for key in ("catalog", "db", "table") if (part := args.get(key))]
+        if type(leaf) in _COLUMN_NAMES:
+            self._named([*qualifiers, leaf.args.get("this") or ALL, *path], role, leaf)
+        elif isinstance(leaf, exp.Parameter) and leaf.name.isdigit():
             self._by_position(int(leaf.name) - 1, qualifiers, role, node)
-        elif isinstance(leaf, exp.Identifier | exp.Star):
-            self._named([*qualifiers, leaf.name or ALL, *path], role, leaf)
         else:
             self._pending.append((leaf, role))
 
     def _named(self, parts: list[str], role: _Role, leaf: exp.Expr) -> None:
-        plan, frame = self._plan, self._frame
-        keys = [plan.fold(part) for part in parts]
+        frame, keys = self._frame, tuple(map(self._plan.fold, parts))
         if keys[0] in self._locals:
             return
-        for count in range(min(len(parts) - 1, 3), 0, -1):
+        for count in _QUALIFIER_LENGTHS[len(parts) if len(parts) < 4 else 4]:
             if source := frame.source(keys[:count]):
                 places = ((source.relation,),) if source.element is None else ((source.relation,), (source.element,))
-                self._add(self._reference(parts[count:], places, role), leaf)
+                self._found.append(self._reference(parts[count:], places, role, self._span_of(leaf)))
                 return
-        quoted = leaf.args.get("quoted")
-        if (not quoted and self._is_pseudo_column(parts)) or self._variable(parts, role, leaf):
+        if self._is_no_column(parts, keys[0], role, leaf):
             return
-        if len(parts) == 1 and has_placeholder(parts[0]):
-            self._placeholder(parts[0], leaf)
-            return
-        if constant := next((f.constants[keys[0]] for f in frame.chain() if keys[0] in f.constants), None):
-            self._locals.add(keys[0])
-            self._pending.append((constant, role))
-            return
-        reference = self._reference(parts, frame.places(keys[0]), role)
+        reference = self._reference(parts, frame.places(keys[0]), role, self._span_of(leaf))
         if (source := frame.source(keys[:1])) and (source.aliased or _takes_a_row(leaf)) and source.element is None:
             reference = replace(reference, otherwise=replace(reference, column=ALL, places=((source.relation,),)))
-        self._add(reference, leaf)
+        self._found.append(reference)
+
+    def _is_no_column(self, parts: list[str], key: str, role: _Role, leaf: exp.Expr) -> bool:
+        """If the name is something else, this also adds whatever that reads."""
+        if self._is_pseudo_column(parts) and not leaf.args.get("quoted"):
+            return True
+        if self._plan.session.variables.values and self._variable(parts, role, leaf):
+            return True
+        if not key.isascii() and len(parts) == 1 and has_placeholder(key):
+            self._placeholder(parts[0], leaf)
+            return True
+        if self._plan.grammar.family == "clickhouse" and (constant := self._frame.constant(key)):
+            self._locals.add(key)
+            self._pending.append((constant, role))
+            return True
+        return False
 
     def _is_pseudo_column(self, parts: Sequence[str]) -> bool:
         last = parts[-1].lower()
         return last in self._plan.grammar.pseudo_columns if len(parts) == 1 else last in ("nextval", "currval")
 
-    def _reference(self, parts: Sequence[str], places: tuple[tuple[int, ...], ...], role: _Role) -> Reference:
-        path = (*(part for part in parts[1:] if part != ALL), *role.path) if len(parts) > 1 else role.path
-        return Reference(parts[0], places, role.effect, None, path, role.into, role.keeps_fields)
+    def _reference(self, parts: Sequence[str], places: Places, role: _Role, span: Span | None = None) -> Reference:
+        effect, into, path, keeps_fields = role
+        if len(parts) > 1:
+            path = (*(part for part in parts[1:] if part != ALL), *path)
+        return Reference(parts[0], places, effect, span, path, into, keeps_fields)
 
     def _variable(self, parts: Sequence[str], role: _Role, leaf: exp.Expr) -> bool:
         plan = self._plan
@@ -292,7 +313,7 @@ class _Walk:
         self._arguments(node, role)
         if node.parent and not node.find_ancestor(exp.From, exp.Join, exp.Lateral, exp.In, exp.Array):
             walk = _Walk(self._plan, self._lower_query, self._frame, None)
-            self._frame.rows += walk.run(list(node.iter_expressions()), _plain_role(Effect.JOIN, False))
+            self._frame.rows += walk.run(list(node.iter_expressions()), _Role(Effect.JOIN, keeps_fields=False))
 
     def _anonymous(self, node: exp.Anonymous, role: _Role) -> None:
         arguments, name = node.expressions, node.name.lower()
@@ -373,6 +394,7 @@ def field_names(node: exp.Struct) -> list[str]:
 _Handler: TypeAlias = Callable[[_Walk, Any, _Role], None]
 
 _HANDLERS: tuple[tuple[type | tuple[type, ...], _Handler], ...] = (
+    (list, _Walk._each),
     (exp.Column, _Walk._column),
     (exp.Star, _Walk._star),
     ((exp.Parameter, exp.Placeholder), _Walk._parameter),
@@ -393,8 +415,11 @@ _HANDLERS: tuple[tuple[type | tuple[type, ...], _Handler], ...] = (
 )
 
 
-@cache
-def _handler_for(kind: type) -> _Handler | None:
-    if issubclass(kind, _INERT):
-        return None
-    return next((handler for kinds, handler in _HANDLERS if issubclass(kind, kinds)), None)
+class _HandlerOf(dict[type, _Handler | None]):
+    def __missing__(self, kind: type) -> _Handler | None:
+        handlers = (handler for kinds, handler in _HANDLERS if issubclass(kind, kinds))
+        self[kind] = None if issubclass(kind, _INERT) else next(handlers, None)
+        return self[kind]
+
+
+_HANDLER_OF = _HandlerOf()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -39,15 +39,20 @@ class Frame:
     """Expressions that WITH gave a name."""
     qualified_only: bool = False
     """Queries inside may use its sources by qualified names only: they are its siblings, not correlated with it."""
+    around: tuple[Frame, ...] = ()
+    """The outer frames, innermost first."""
 
-    def chain(self) -> Iterator[Frame]:
-        frame: Frame | None = self
-        while frame:
-            yield frame
-            frame = frame.outer
+    def __post_init__(self) -> None:
+        self.around = (self.outer, *self.outer.around) if self.outer else ()
 
     def cte(self, name: str) -> int | None:
-        return next((frame.ctes[name] for frame in self.chain() if name in frame.ctes), None)
+        for frame in (self, *self.around):
+            if name in frame.ctes:
+                return frame.ctes[name]
+        return None
+
+    def constant(self, name: str) -> exp.Expr | None:
+        return next((frame.constants[name] for frame in (self, *self.around) if name in frame.constants), None)
 
     def add(self, source: Source) -> None:
         self.sources.append(source)
@@ -56,13 +61,13 @@ class Frame:
     def source(self, qualifier: Sequence[str]) -> Source | None:
         """The source that a qualifier names, innermost first. Either may leave out leading parts of the name."""
         wanted = tuple(qualifier)
-        for frame in self.chain():
+        for frame in (self, *self.around):
             partial = None
             for source in frame.sources:
-                if source.qualifier == wanted:
+                own = source.qualifier
+                if own == wanted:
                     return source
-                shared = min(len(wanted), len(source.qualifier))
-                if shared and not source.aliased and source.qualifier[-shared:] == wanted[-shared:]:
+                if not source.aliased and own[-1:] == wanted[-1:] and own[-len(wanted) :] == wanted[-len(own) :]:
                     partial = partial or source
             if partial:
                 return partial
@@ -70,16 +75,20 @@ class Frame:
 
     def places(self, name: str) -> Places:
         """Where to look for an unqualified name: the sources, the aliases, the outer queries, then array elements."""
-        groups, elements = [], []
-        for frame in self.chain():
-            if frame.qualified_only:
+        groups: Places = ()
+        elements: Places = ()
+        for frame in (self, *self.around):
+            if frame.qualified_only or not (frame.visible or frame.aliases):
                 continue
-            own = [tuple(frame.visible)] if frame.visible else []
+            own = (tuple(frame.visible),) if frame.visible else ()
             if name in frame.aliases:
-                own.insert(0 if frame.aliases_first else 1, (frame.scope,))
-            groups += own
-            elements += [(source.element,) for source in frame.sources if source.element is not None]
-        return (*groups, *elements)
+                groups += ((frame.scope,), *own) if frame.aliases_first else (*own, (frame.scope,))
+            else:
+                groups += own
+            for source in frame.sources:
+                if source.element is not None:
+                    elements += ((source.element,),)
+        return groups + elements
 
     def for_sibling(self) -> Frame:
         """The frame around a derived table."""

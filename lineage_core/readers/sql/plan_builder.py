@@ -26,6 +26,8 @@ from lineage_core.model import (
 from lineage_core.readers.sql.segments import Segments
 from lineage_core.readers.sql.session import Session
 
+_DOTTED = (exp.Table, exp.Column, exp.Dot)
+
 
 class UnsupportedError(Exception):
     """The statement parses, but what it does is not understood."""
@@ -33,17 +35,17 @@ class UnsupportedError(Exception):
 
 def name_parts(table: exp.Expr) -> list[str]:
     """A table's name as written, without quotes. Raises `UnsupportedError` if it is computed at run time."""
+    if isinstance(table, exp.Identifier):
+        args = table.args
+        return [f"{'##' if args.get('global_') else '#' if args.get('temporary') else ''}{args['this']}"]
     if isinstance(table, exp.Schema):
         return name_parts(table.this)
-    if isinstance(table, exp.Table | exp.Column | exp.Dot):
+    if isinstance(table, _DOTTED):
         if table.args.get("catalog") and not table.args.get("db"):
             return [*name_parts(table.args["catalog"]), "dbo", *name_parts(table.this)]
         order = ("this", "expression") if isinstance(table, exp.Dot) else ("catalog", "db", "table", "this")
-        parts = (table.args.get(key) for key in order)
+        parts = map(table.args.get, order)
         return [part for each in parts if isinstance(each, exp.Expr) for part in name_parts(each)]
-    if isinstance(table, exp.Identifier):
-        marks = "##" if table.args.get("global_") else "#" if table.args.get("temporary") else ""
-        return [marks + table.name]
     if isinstance(table, exp.Parameter) and table.name:
         return [f"@{table.name}"]
     if isinstance(table, exp.DynamicIdentifier | exp.TableFromRows) and table.this.is_string:

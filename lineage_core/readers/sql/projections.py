@@ -25,11 +25,13 @@ class Projections:
             frame.aliases = {fold(item.alias) for item in select.expressions if item.alias}
         for position, item in enumerate(select.expressions):
             # No alias is visible in its own expression.
-            frame.aliases.discard(fold(item.alias) if grammar.family == "clickhouse" else "")
+            if grammar.family == "clickhouse":
+                frame.aliases.discard(fold(item.alias))
             outputs += self._item(item, position, frame)
             if grammar.lateral_aliases and item.alias:
                 frame.aliases.add(fold(item.alias))
-        if excluded := all_but([each.name for each in select.args.get("exclude") or ()]).exclude:
+        if named := select.args.get("exclude"):
+            excluded = all_but([each.name for each in named]).exclude
             return [_excluding(each, excluded) for each in outputs]
         return outputs
 
@@ -44,6 +46,8 @@ class Projections:
             yield self._columns(item, columns, frame)
         elif isinstance(item, exp.Alias):
             yield self.output(item.alias, item, frame)
+        elif isinstance(item, exp.Column) and isinstance(item.this, exp.Identifier):
+            yield self.output(item.name, item, frame)
         elif isinstance(item, exp.Aliases):
             value = self.output("", item.this, frame)
             yield from (replace(value, name=alias.name) for alias in item.aliases)

@@ -141,10 +141,10 @@ class QueryReader:
         aliases = {plan.fold(item.alias) for item in node.expressions if item.alias}
 
         frame.aliases = aliases if plan.grammar.lateral_aliases or plan.grammar.family == "sqlite" else set()
-        self._affect(frame, [args.get(key) for key in _FILTERS], Effect.FILTER)
+        self._affect(frame, [*filter(None, map(args.get, _FILTERS))], Effect.FILTER)
         frame.aliases = aliases
         self._group(node, frame, outputs)
-        self._affect(frame, [args.get("having"), args.get("qualify")], Effect.FILTER)
+        self._affect(frame, [*filter(None, map(args.get, ("having", "qualify")))], Effect.FILTER)
         frame.aliases_first = True
         self._distinct(node, frame)
         self._order(node, frame)
@@ -152,8 +152,9 @@ class QueryReader:
         return frame.scope
 
     def _affect(self, frame: Frame, node: object, effect: Effect) -> None:
-        found = self.expressions.references(node, frame, effect)
-        frame.rows += found
+        if node:
+            found = self.expressions.references(node, frame, effect)
+            frame.rows += found
 
     def _keys(self, frame: Frame, keys: Sequence[exp.Expr], effect: Effect) -> None:
         """Keys may be ordinals, or ALL."""
@@ -196,7 +197,7 @@ class QueryReader:
     def _order(self, node: exp.Expr, frame: Frame) -> None:
         for clause in filter(None, map(node.args.get, _ORDERINGS)):
             self._keys(frame, clause.expressions, Effect.SORT)
-        self._affect(frame, [node.args.get("limit"), node.args.get("offset")], Effect.FILTER)
+        self._affect(frame, [*filter(None, map(node.args.get, ("limit", "offset")))], Effect.FILTER)
 
 
 def _branches(node: exp.SetOperation) -> tuple[exp.Expr, list[tuple[exp.SetOperation, exp.Expr]]]:

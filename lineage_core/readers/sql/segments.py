@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from itertools import compress, count
+from operator import attrgetter
 from typing import TypeAlias
 
+from msgspec import Struct
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token
 from sqlglot.tokenizer_core import TokenType as T
@@ -32,9 +34,15 @@ _CLOSING = frozenset({T.R_PAREN, T.R_BRACKET, T.R_BRACE, T.END})
 _QUERY_STARTS = frozenset({T.SELECT, T.WITH, T.FROM, T.VALUES, T.INSERT, T.UPDATE, T.DELETE})
 _SIGNIFICANT = _CLAUSES | _OPENING | _CLOSING | {T.COMMA, T.AND, T.OR, T.BETWEEN}
 
+# Looking a member up on an enum is slow, and these are compared with most tokens.
+_DOT, _COMMA, _JOIN, _CASE, _END, _L_PAREN, _R_PAREN = T.DOT, T.COMMA, T.JOIN, T.CASE, T.END, T.L_PAREN, T.R_PAREN
+_BETWEEN, _AND, _OR, _VALUES, _SELECT, _ALIAS = T.BETWEEN, T.AND, T.OR, T.VALUES, T.SELECT, T.ALIAS
+_BEFORE_JOINED_LIST = (T.FROM, T.JOIN)
+_NO_CLAUSES = ((T.FROM, T.DISTINCT), (T.ON, T.DISTINCT), (T.EXCEPT, T.STAR))
+_KIND = attrgetter("token_type")
 
-@dataclass(slots=True)
-class _Segment:
+
+class _Segment(Struct):
     first: int
     last: int
     outer: _Segment | None
@@ -42,8 +50,7 @@ class _Segment:
     span: Span | None = None
 
 
-@dataclass(slots=True)
-class _Level:
+class _Level(Struct):
     """A query, or a bracketed list whose items are segments too."""
 
     segment: _Segment
@@ -55,34 +62,33 @@ class _Level:
 
 class Segments:
     def __init__(self, tokens: Sequence[Token], span_at: SpanAt, whole: Span) -> None:
-        self._tokens, self._span_at = tokens, span_at
-        self.whole = whole
+        self._tokens, self._span_at, self.whole = tokens, span_at, whole
         self._offsets: list[int] = []
         self._segments: list[_Segment] = []
 
     def _cut(self) -> None:
         tokens = self._tokens
-        kinds = [token.token_type for token in tokens]
-        levels = [_Level(self._open(0, None))]
-        for index in [index for index, kind in enumerate(kinds) if kind in _SIGNIFICANT]:
-            kind, level = kinds[index], levels[-1]
-            if kinds[index - 1] is T.DOT:
+        kinds = list(map(_KIND, tokens))
+        levels = [level := _Level(self._open(0, None))]
+        for index in compress(count(), map(_SIGNIFICANT.__contains__, kinds)):
+            kind = kinds[index]
+            if kinds[index - 1] is _DOT:
                 continue
-            if kind is T.L_PAREN and self._opens_level(kinds, index, level):
-                levels.append(_Level(self._open(index + 1, level.segment)))
+            if kind is _L_PAREN and self._opens_level(kinds, index, level):
+                levels.append(level := _Level(self._open(index + 1, level.segment)))
             elif kind in _OPENING:
                 level.nesting += 1
-                level.cases += kind is T.CASE
-            elif kind is T.R_PAREN and not level.nesting and len(levels) > 1:
-                levels.pop().segment.last = index - 1
+                level.cases += kind is _CASE
+            elif kind is _R_PAREN and not level.nesting and len(levels) > 1:
+                levels.pop().segment.last, level = index - 1, levels[-1]
                 self._offsets.append(tokens[index].start)
-                self._segments.append(levels[-1].segment)
+                self._segments.append(level.segment)
             elif kind in _CLOSING:
-                level.nesting -= level.nesting > 0 and (kind is not T.END or level.cases > 0)
-                level.cases -= kind is T.END and level.cases > 0
-            elif not level.nesting and self._divides(kinds, index, level):
+                level.nesting -= level.nesting > 0 and (kind is not _END or level.cases > 0)
+                level.cases -= kind is _END and level.cases > 0
+            elif not level.nesting and (kind is _COMMA or self._divides(kind, kinds[index - 1], level)):
                 end = index
-                while kind is T.JOIN and end and kinds[end - 1] in _JOIN_WORDS:
+                while kind is _JOIN and end and kinds[end - 1] in _JOIN_WORDS:
                     end -= 1
                 level.segment.last = end - 1
                 level.segment = self._open(index + 1, level.segment.outer)
@@ -98,22 +104,17 @@ class Segments:
         if index + 1 < len(kinds) and kinds[index + 1] in _QUERY_STARTS:
             return True
         # Rows of values, column definitions and bracketed joins are lists too.
-        is_list = level.clause is T.VALUES or kinds[index - 1] in (T.FROM, T.JOIN)
+        is_list = level.clause is _VALUES or kinds[index - 1] in _BEFORE_JOINED_LIST
         return not level.nesting and (is_list or (level.clause is None and level.segment.outer is None))
 
     @staticmethod
-    def _divides(kinds: Sequence[T], index: int, level: _Level) -> bool:
-        kind, before = kinds[index], kinds[index - 1]
-        if kind is T.BETWEEN or (kind is T.AND and level.between):
-            level.between = kind is T.BETWEEN
+    def _divides(kind: T, before: T, level: _Level) -> bool:
+        if kind is _BETWEEN or (kind is _AND and level.between):
+            level.between = kind is _BETWEEN
             return False
-        if kind in (T.AND, T.OR):
+        if kind is _AND or kind is _OR:
             return level.clause in _CONDITIONS
-        if kind is T.COMMA:
-            return True
-        if before is T.ALIAS and kind is not T.SELECT:
-            return False
-        if (kind, before) in ((T.FROM, T.DISTINCT), (T.ON, T.DISTINCT), (T.EXCEPT, T.STAR)):
+        if (before is _ALIAS and kind is not _SELECT) or (kind, before) in _NO_CLAUSES:
             return False
         level.clause = kind
         return True
@@ -121,17 +122,17 @@ class Segments:
     def _segment_at(self, offset: int) -> _Segment:
         if not self._segments:
             self._cut()
-        return self._segments[max(bisect_right(self._offsets, offset) - 1, 0)]
+        return self._segments[bisect_right(self._offsets, offset) - 1]
 
     def _span(self, segment: _Segment) -> Span:
-        if segment.span is None:
-            first, last = self._tokens[min(segment.first, segment.last)], self._tokens[segment.last]
-            segment.span = self._span_at(first.start, last.end + 1)
-        return segment.span
+        first, last = self._tokens[min(segment.first, segment.last)], self._tokens[segment.last]
+        segment.span = span = self._span_at(first.start, last.end + 1)
+        return span
 
-    def at(self, offset: int | None) -> Span:
+    def at(self, offset: int) -> Span:
         """The segment around an offset."""
-        return self.whole if offset is None else self._span(self._segment_at(offset))
+        segment = self._segment_at(offset)
+        return segment.span or self._span(segment)
 
     def around(self, node: exp.Expr) -> Span:
         """The segment that an expression stands in. For a subquery, that is the one around its brackets."""
@@ -139,7 +140,8 @@ class Segments:
         if offset is None:
             return self.whole
         segment = self._segment_at(offset)
-        return self._span(segment.outer if nested and segment.outer else segment)
+        segment = segment.outer if nested and segment.outer else segment
+        return segment.span or self._span(segment)
 
     def keyword_before(self, node: exp.Expr, kinds: Collection[T]) -> Span:
         """The nearest keyword of these kinds at or before the start of an expression's segment."""
@@ -154,7 +156,7 @@ class Segments:
 
 
 def offset_of(node: object) -> int | None:
-    meta = node._meta if isinstance(node, exp.Expr) else None
+    meta = getattr(node, "_meta", None)
     return meta.get("start") if meta else None
 
 

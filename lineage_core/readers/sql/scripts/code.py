@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import accumulate
 
 from msgspec.structs import replace
@@ -28,6 +27,7 @@ class Code:
         self.text, self.lexis = text, lexis
         self._span_at, self._offset = span_at, offset
         self._masked: tuple[str, str] | None = None
+        self._flat = ""
 
     def __bool__(self) -> bool:
         return bool(self.mask.strip())
@@ -43,11 +43,12 @@ class Code:
         self._masked = self._masked or self.lexis.mask(self.text)
         return self._masked[1]
 
-    @cached_property
+    @property
     def flat(self) -> str:
-        return flattened(self.mask)
+        self._flat = self._flat or flattened(self.mask)
+        return self._flat
 
-    @cached_property
+    @property
     def span(self) -> Span:
         return self.span_at(0, len(self.text))
 

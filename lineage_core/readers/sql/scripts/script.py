@@ -39,7 +39,7 @@ class Context:
 class Script:
     def __init__(self, session: Session, reader: Callable[[Script, Code], None]) -> None:
         self.session, self.family, self._reader = session, session.grammar.family, reader
-        self.context = Context()
+        self.context = _TOP
         self.operations: list[Operation] = []
         self.diagnostics: list[Diagnostic] = []
         self.descriptions: list[Description] = []
@@ -86,7 +86,7 @@ class Script:
         self.add([plan.operation(kind, unordered=unordered)] * bool(plan.inputs or plan.writes), plan.diagnostics())
 
     def add(self, operations: Iterable[Operation], diagnostics: Iterable[Diagnostic] = ()) -> None:
-        self.operations += operations if self.context == _TOP else map(self._placed, operations)
+        self.operations += operations if self.context is _TOP else map(self._placed, operations)
         self.diagnostics += diagnostics
 
     def _placed(self, operation: Operation) -> Operation:

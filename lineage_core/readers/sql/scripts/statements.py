@@ -75,6 +75,7 @@ _FORMS: list[tuple[re.Pattern[str], _Reader]] = [
             r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|UPSERT|FROM|VALUES|(?:UN)?PIVOT|SEL|INS|UPD|DEL)\b|\(",
             data_statements.query_or_change,
         ),
+        (r"(?=CREATE(?: OR REPLACE)?(?: TEMP\w*)? (?:TABLE|VIEW) )", data_statements.create),
         (rf"DROP (?:[A-Z]+ )??(?P<kind>TABLE|VIEW)(?! FUNCTION| LOG ON)(?: IF EXISTS)? {_NAMES}", moves.drop),
         (r"CREATE (?:MATERIALIZED VIEW LOG\b|(?:OR REPLACE )?TYPE\b)", _nothing),
         (
