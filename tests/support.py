@@ -12,7 +12,8 @@ from lineage_core.model import Direction
 from lineage_core.reports.graph_json import graph_record
 from lineage_core.store import Store
 
-DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
 
 
 class Estate:

@@ -18,6 +18,7 @@ def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
         graph = graph.simplified()
     contracted = {asset.id for asset in assets if asset.id not in graph.graph}
     operations = {operation.row: operation for operation in store.operations.all()}
+    ids, order = [each.evidence.operation for each in operations.values()], {row: n for n, row in enumerate(operations)}
     columns = store.columns.names_by_asset()
     return {
         "schema": "lineage-graph-v1",
@@ -45,7 +46,7 @@ def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
             {
                 "source": source,
                 "target": target,
-                "operations": list(dict.fromkeys(operations[p.operation].evidence.operation for p in edge["proofs"])),
+                "operations": [ids[n] for n in sorted({order[proof.operation] for proof in edge["proofs"]})],
                 "inferred": bool(edge["certainty"]),
                 "through": edge["through"],
             }

@@ -57,7 +57,8 @@ class CacheRefresh:
         wanted = [label for label in stale if label in selected]
         self._total = len(wanted)
         self._read([label for label in wanted if INCLUDES in states[label].notes], jobs)
-        self._read([label for label in wanted if INCLUDES not in states[label].notes], jobs, skip=self._included())
+        plain = [label for label in wanted if INCLUDES not in states[label].notes]
+        self._read(plain, jobs, skip=self._included(outdated=set(plain)))
 
         included = self._included()
         self.pending = [label for label in stale if label not in selected and label not in included]
@@ -98,9 +99,12 @@ class CacheRefresh:
             self._other_hashes[label] = self.surveyor.look_at(entry, None).sha256
         return self._other_hashes.get(label)
 
-    def _included(self) -> set[str]:
+    def _included(self, outdated: Collection[str] = ()) -> set[str]:
         """Of files that include only each other, the first stays a program."""
-        includers = {label: receipt.included for label, receipt in sorted(self.receipts.items()) if receipt.included}
+        current = sorted(
+            label for label, receipt in self.receipts.items() if receipt.included and label not in outdated
+        )
+        includers = {label: self.receipts[label].included for label in current}
         mentioned = {each for labels in includers.values() for each in labels}
         included: set[str] = set()
         for label in sorted(includers, key=mentioned.__contains__):

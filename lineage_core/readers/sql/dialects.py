@@ -12,7 +12,7 @@ from lineage_core.model import InputError, UsageError
 from lineage_core.readers.lookup import Lookup, Source
 
 GENERIC = "generic"
-NAMES = frozenset({GENERIC, *(name.lower() for name in DIALECTS)} - {"dialect", "dialects"})
+NAMES = frozenset({GENERIC, *(name.lower() for name in DIALECTS)} - {"dialect", "dialects", "dax", "prql"})
 
 _SETTLED = "dialect:"
 _POSSIBLE = "dialects:"

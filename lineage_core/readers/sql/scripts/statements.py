@@ -154,7 +154,8 @@ def read_statement(script: Script, statement: Code) -> None:
             return
     if has_placeholder(statement.text.split()[0]):
         raise UnsupportedError(f"{revealed(statement.text.split()[0])[:60]} has no value; `variables` can give one")
-    if (procedural or script.family == "tsql") and (match := _BARE_CALL.match(flat)):
+    match = _BARE_CALL.match(flat)
+    if match and (procedural or (script.family == "tsql" and script.session.has_routine(statement.name()))):
         calls.call(script, statement, match)
         return
     raise UnparsableError(f"no statement starts with {statement.bare.split()[0][:40]!r}", 0)

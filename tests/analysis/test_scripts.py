@@ -1,0 +1,115 @@
+"""What the exact cases do not show: lines, routines, conditions, includes and settings."""
+
+import random
+
+import pytest
+
+from tests.columns.test_cases import load_cases
+
+
+def evidence(estate, target):
+    with estate.open() as store:
+        return [
+            (edge.evidence, edge.code, [store.snippet(c) for c in edge.evidence.under])
+            for edge in store.edges(target=target)
+        ]
+
+
+def test_a_statement_has_its_own_lines_routine_and_conditions(estate):
+    estate.sql(
+        """\
+        CREATE PROCEDURE dbo.load @full bit AS
+        IF @full = 1
+            TRUNCATE TABLE dbo.t
+        ELSE
+        BEGIN
+            INSERT dbo.t (x)
+            SELECT a FROM dbo.s
+        END
+        """,
+        "tsql",
+    )
+    ((found, code, conditions),) = evidence(estate, "dbo.t")
+    assert (found.start_line, found.end_line, found.routine) == (6, 7, "dbo.load")
+    assert code.startswith("INSERT dbo.t")
+    assert conditions == ["IF @full = 1", "ELSE"]
+
+
+def test_a_column_that_only_decides_a_branch_is_in_use(estate):
+    estate.sql("IF EXISTS (SELECT 1 FROM dbo.flags WHERE ready = 1) DELETE dbo.t", "tsql")
+    assert "read by 1 query" in estate.answer("flags.ready", "downstream").sentence
+
+
+def test_dynamic_sql_points_at_its_string_and_at_the_call(estate):
+    estate.sql("DECLARE @q nvarchar(max) =\n  'INSERT dbo.t (x) ' +\n  'SELECT a FROM dbo.s'\n\nEXEC (@q)", "tsql")
+    ((found, code, _),) = evidence(estate, "dbo.t")
+    assert (found.start_line, found.end_line, code) == (2, 3, "INSERT dbo.t (x) SELECT a FROM dbo.s")
+    assert [call.start_line for _, call in found.via] == [5]
+
+
+def test_unknown_dynamic_sql_is_a_gap_in_every_answer(estate):
+    estate.sql("SELECT a INTO t FROM s\nEXEC (@anything)", "tsql")
+    assert estate.answer("t", "downstream").sentence == "has no known dependant; 1 gap"
+
+
+def test_settings_fill_placeholders_and_lines_stay_true(estate):
+    estate.write({"lineage.toml": '[variables]\nschema = "a_much_longer_name"\ncdm = "cdm"'})
+    estate.sql("{# a\ncomment #}\nCREATE TABLE ${schema}.t AS\nSELECT a FROM @cdm.person JOIN {{ schema }}.s ON true;")
+    assert estate.tables() == {"cdm.person > a_much_longer_name.t", "a_much_longer_name.s > a_much_longer_name.t"}
+    found, code, _ = evidence(estate, "a_much_longer_name.t")[0]
+    assert (found.start_line, found.end_line) == (3, 4)
+    assert code.startswith("CREATE TABLE a_much_longer_name.t AS\nSELECT a FROM cdm.person")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "setting", "include", "placeholder"),
+    [("postgres", "\\set x live", "\\ir parts/t.sql", ":x"), ("tsql", ":setvar x live", ":r .\\parts\\t.sql", "$(x)"),
+     ("oracle", "DEFINE x = live", "@@parts/t", "&x.")],
+)  # fmt: skip
+def test_an_included_file_is_part_of_its_program(estate, dialect, setting, include, placeholder):
+    estate.write(
+        {"main.sql": f"{setting}\n{include}\n", "parts/t.sql": f"\nCREATE TABLE {placeholder}.t AS SELECT a FROM s;"}
+    )
+    estate.analyze(dialect=dialect)
+    (operation,) = estate.graph()["operations"]
+    assert (operation["program"], operation["file"], operation["start_line"]) == ("main.sql", "parts/t.sql", 2)
+    assert estate.tables() == {"s > live.t"}
+    estate.write({"parts/t.sql": "CREATE TABLE u AS SELECT a FROM s;"})
+    assert estate.analyze().parsed == ["main.sql"]
+    assert estate.tables() == {"s > u"}
+
+
+def test_a_fault_in_one_include_stays_there(estate):
+    estate.write(
+        {
+            "main.sql": "\\i a.sql\n\\i b.sql\n\\i main.sql\n",
+            "a.sql": "SELECT $$ a;",
+            "b.sql": "CREATE TABLE t AS SELECT $$x$$ FROM s;",
+        }
+    )
+    estate.analyze(dialect="postgres")
+    assert estate.tables() == {"s > t"}
+    assert estate.diagnostics() == [("include-cycle", "main.sql", 3), ("unreadable-statement", "a.sql", 1)]
+
+
+def test_deep_nesting_is_a_diagnostic(estate):
+    estate.sql("SELECT a INTO t FROM s\n" + "BEGIN " * 5_000, "tsql")
+    assert estate.tables() == {"s > t"}
+    assert [code for code, _, _ in estate.diagnostics()] == ["unreadable-statement"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mangled_scripts_never_crash_the_reader(estate, seed):
+    chance, cases = random.Random(seed), [case.values[:2] for case in load_cases()]
+    pieces = ["'", "(", ")", ";", "$$", "/*", " END ", " BEGIN ", "\nGO\n", " IF ", "{{", ",", " INTO ", "@", "\n\\i "]
+    files, dialects = {}, ["[dialects]"]
+    for number in range(150):
+        dialect, text = chance.choice(cases)
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(text) + 1)
+            text = text[:at] + chance.choice(["", *pieces]) + text[at + chance.choice([0, 0, 3, 30, 300]) :]
+        files[f"{number}.sql"] = text.encode()
+        dialects.append(f'"{number}.sql" = "{dialect}"')
+    estate.write(files | {"lineage.toml": "\n".join(dialects)}).analyze()
+    crashes = [(d["message"], files[d["file"]]) for d in estate.graph()["diagnostics"] if d["code"] == "reader-failed"]
+    assert crashes == []
