@@ -14,6 +14,7 @@ from lineage_core.store import Store
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+SAMPLES = DATA / "samples"
 
 
 class Estate:
@@ -84,3 +85,7 @@ def run_cli(capsys, *arguments):
     with pytest.raises(SystemExit) as stop:
         cli.main([str(argument) for argument in arguments])
     return Outcome(stop.value.code, *capsys.readouterr())
+
+
+def sample(name):
+    return json.loads((SAMPLES / name).read_text(encoding="utf-8"))

@@ -10,9 +10,10 @@ from lineage_core import services
 from lineage_core.cli import options
 from lineage_core.cli.terminal import emit, note, note_diagnostics
 from lineage_core.graph.paths import MAX_PATH_DEPTH, MAX_PATHS
-from lineage_core.model import Direction, Notice, Severity, UsageError
+from lineage_core.model import Direction, Notice, Severity
 from lineage_core.model.wording import counted
-from lineage_core.services.exports import EXPORT_FORMATS
+from lineage_core.reports.selection import Selection
+from lineage_core.services.exports import EXPORT_FORMATS, check_export_format, export_selection
 
 
 def paths(
@@ -50,6 +51,8 @@ def export(
     export_format: Annotated[
         str, typer.Option("--format", metavar="NAME", help=f"One of: {', '.join(EXPORT_FORMATS)}.")
     ] = "json",
+    around: Annotated[str | None, typer.Option(metavar="NAME", help="Only what lies on either side of this.")] = None,
+    depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="With --around: this many steps.")] = None,
     simplified: options.Simplified = False,
     store: options.StoreFile = None,
     dialect: options.Dialect = None,
@@ -57,11 +60,13 @@ def export(
     no_refresh: options.NoRefresh = False,
     output: options.Output = None,
 ) -> None:
-    """Write the whole graph."""
-    if export_format not in EXPORT_FORMATS:
-        raise UsageError(f"There is no export format {export_format!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
+    """Write the whole graph, or the neighbourhood of one asset."""
+    check_export_format(export_format)
     with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
-        emit(services.export(opened, export_format, simplified=simplified), output)
+        start = services.find(opened, around).asset if around else None
+        selection = Selection(opened, simplified=simplified, around=start, depth=depth)
+        emit(export_selection(selection, export_format), output)
+        note(*["warning: The neighbourhood goes on past this export."] * selection.cut_short)
         gaps = sum(count for _, severity, count in opened.diagnostics.counts() if severity is not Severity.INFO)
     if gaps:
         note(f"warning: The graph has {counted(gaps, 'gap')}; `lineage analyze` lists the diagnostics.")

@@ -14,11 +14,30 @@ from lineage_core.services import Answer
 from lineage_core.store import Store
 
 
+class Style:
+    """Which results are listed, in which order, and with which fields."""
+
+    def lists(self, node: Node) -> bool:
+        return True
+
+    def order(self, node: Node, distance: int) -> tuple[object, ...]:
+        return (distance,)
+
+    def plain_row(self, node: Node) -> tuple[str, str, str]:
+        return node.address, node.asset.kind if node.grain is Grain.TABLE else node.grain, node.label
+
+    def finished(self, record: JsonObject) -> JsonObject:
+        return record
+
+    def arrange(self, root: TreeNode, direction: Direction) -> None:
+        """Change a tree in place."""
+
+
 class Listing:
     """The results of one direction; or of both, with the start among them."""
 
-    def __init__(self, store: Store, answers: Sequence[Answer]) -> None:
-        self._store, self._answers = store, answers
+    def __init__(self, store: Store, answers: Sequence[Answer], style: Style) -> None:
+        self._store, self._answers, self._style = store, answers, style
         self._start = answers[0].start
         self.truncated = any(answer.truncated for answer in answers)
         self.diagnostics = list(dict.fromkeys(notice for answer in answers for notice in answer.diagnostics))
@@ -26,23 +45,28 @@ class Listing:
         if len(answers) > 1:
             sides.insert(0, (self._start, None))
         nearest: dict[object, tuple[Reached, Direction | None]] = {}
-        for side in sorted(sides, key=lambda side: side[0].distance):
+        for side in sorted(sides, key=lambda side: style.order(side[0].node, side[0].distance)):
             nearest.setdefault(side[0].node.subject, side)
-        self._results = list(nearest.values())
+        self._results = [side for side in nearest.values() if style.lists(side[0].node)]
+        self._unlisted = [each.node.label for each, _ in nearest.values() if not style.lists(each.node)]
 
     def record(self, command: str) -> JsonObject:
         return {
             "command": f"lineage {command}",
-            "root": result_record(self._store, self._start),
+            "root": self._record(self._start),
             "count": len(self._results),
-            "results": [result_record(self._store, each) | {"direction": side} for each, side in self._results],
+            "results": [self._record(each) | {"direction": side} for each, side in self._results],
             "truncated": self.truncated,
+            **({"unindexed_sources": self._unlisted} if self._unlisted else {}),
             "queries": evidence_records(self._store, (query for answer in self._answers for query in answer.queries)),
             "diagnostics": list(map(notice_record, self.diagnostics)),
         }
 
+    def _record(self, reached: Reached) -> JsonObject:
+        return self._style.finished(result_record(self._store, reached))
+
     def plain(self) -> str:
-        return plain_rows(_plain_row(each.node) for each, _ in self._results)
+        return plain_rows(self._style.plain_row(each.node) for each, _ in self._results)
 
     def table(self) -> str:
         both = len(self._answers) > 1
@@ -61,15 +85,12 @@ class Listing:
 
     def stops(self) -> list[str]:
         reached = [each for answer in self._answers for each in (answer.start, *answer.results)]
-        return [
+        unlisted = [f"note: {label} is a source too, but has no sidecar." for label in self._unlisted]
+        return unlisted + [
             f"note: {each.node.label} is supplied by {listed(each.writers)}. Go on with --follow-writers or --writer."
             for each in reached
             if each.writers and each.boundary is Boundary.AMBIGUOUS
         ]
-
-
-def _plain_row(node: Node) -> tuple[str, str, str]:
-    return node.address, node.asset.kind if node.grain is Grain.TABLE else node.grain, node.label
 
 
 def _title(node: Node) -> str:
@@ -97,8 +118,8 @@ def _place(store: Store, proofs: Sequence[Proof]) -> str:
     return f"{first.file}:{first.line or first.start_line}{more}"
 
 
-def plain_tree(root: TreeNode) -> str:
-    return "".join("  " * each.depth + plain_rows([_plain_row(each.node)]) for each in root.walk())
+def plain_tree(root: TreeNode, style: Style) -> str:
+    return "".join("  " * each.depth + plain_rows([style.plain_row(each.node)]) for each in root.walk())
 
 
 def drawn_tree(store: Store, root: TreeNode) -> str:

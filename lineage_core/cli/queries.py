@@ -9,6 +9,7 @@ import typer
 
 from lineage_core import services
 from lineage_core.cli import options, printing
+from lineage_core.cli.artefacts import style_for
 from lineage_core.cli.terminal import emit, note, note_diagnostics
 from lineage_core.graph import Grain, build_tree
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
@@ -47,7 +48,7 @@ def _listing(command: str, directions: Sequence[Direction], summary: str) -> Cal
             answers = [
                 services.answer(opened, start, d, view, max_depth=depth, max_nodes=max_nodes) for d in directions
             ]
-            listing = printing.Listing(opened, answers)
+            listing = printing.Listing(opened, answers, style_for(opened, start, within or ()))
             if not as_json and not plain:
                 note(*(f"{start.label} {answer.sentence}." for answer in answers))
             emit(to_json(listing.record(command)) if as_json else listing.plain() if plain else listing.table(), output)
@@ -91,14 +92,16 @@ def tree(
     with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
         start = services.find(opened, name)
         root = build_tree(view.lineage(opened, start), start, direction, max_depth=depth, max_nodes=max_nodes)
-        nodes = list(root.walk())
+        nodes, style = list(root.walk()), style_for(opened, start, within or ())
+        style.arrange(root, direction)
         assets = (each.node.asset for each in nodes)
         diagnostics = opened.diagnostics.bearing_on(assets, direction, columns=start.grain is not Grain.TABLE)
         truncated = any(each.cut_short for each in nodes)
         if as_json:
-            record = {"command": "lineage tree", "tree": tree_record(opened, root, direction), "truncated": truncated}
+            nested = tree_record(opened, root, direction, style.finished)
+            record = {"command": "lineage tree", "tree": nested, "truncated": truncated}
             emit(to_json(record | {"diagnostics": list(map(notice_record, diagnostics))}), output)
             return
-        emit(printing.plain_tree(root) if plain else printing.drawn_tree(opened, root), output)
+        emit(printing.plain_tree(root, style) if plain else printing.drawn_tree(opened, root), output)
         note(*[_CUT_SHORT] * truncated)
         note_diagnostics(diagnostics)

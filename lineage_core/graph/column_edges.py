@@ -27,10 +27,12 @@ class ColumnEdge:
     proofs: dict[Proof, None] = field(default_factory=dict)
 
 
-def column_edges(store: Store, contracted: Collection[str] = frozenset()) -> list[ColumnEdge]:
-    """`contracted` has the ids of temporary assets to pass through."""
+def column_edges(
+    store: Store, contracted: Collection[str] = frozenset(), operations: Collection[int] | None = None
+) -> list[ColumnEdge]:
+    """Of all operations, or of those given. `contracted` has the ids of temporary assets to pass through."""
     edges: dict[tuple[str, str, str, str | None], ColumnEdge] = {}
-    for edge in _Folder(store, contracted).edges():
+    for edge in _Folder(store, contracted).edges(list(store.columns.operations_with_flows(operations))):
         source, target = store.fold(edge.source_column), edge.target_column and store.fold(edge.target_column)
         known = edges.setdefault((edge.source, source, edge.target, target), edge)
         known.effects |= edge.effects
@@ -45,12 +47,12 @@ class _Folder:
         self._walk = Flows(store).walk
         self._writers: dict[str, list[int]] = defaultdict(list)
 
-    def edges(self) -> Iterator[ColumnEdge]:
-        for operation in self._store.columns.operations_with_flows() if self._contracted else ():
+    def edges(self, operations: list[int]) -> Iterator[ColumnEdge]:
+        for operation in operations if self._contracted else ():
             for relation in self._walk(operation).flow.relations:
                 if relation.part is Part.OUTPUT and relation.name in self._contracted:
                     self._writers[relation.name].append(operation)
-        for operation in self._store.columns.operations_with_flows():
+        for operation in operations:
             walk = self._walk(operation)
             for number in range(len(walk.flow.slots)):
                 target = Position(operation, number)

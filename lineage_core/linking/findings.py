@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from lineage_core.linking.names import Binding, NameIndex, plain_id
 from lineage_core.linking.outline import DROPS, READS, Mention, Outline
 from lineage_core.linking.program import Linkage
-from lineage_core.model import Diagnostic, Direction, Name, Notice, Severity, SourceId, Span
+from lineage_core.model import Description, Diagnostic, Direction, Name, Notice, Severity, SourceId, Span
 from lineage_core.model.names import Fold
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.wording import listed
-from lineage_core.store.records import Alias
+from lineage_core.store.records import OTHER_NAME, Alias
 
 
 class Findings:
@@ -20,13 +21,19 @@ class Findings:
         self, names: NameIndex, outlines: Mapping[str, Outline], linkages: Mapping[str, Linkage], fold: Fold
     ) -> None:
         self._names, self._outlines, self._linkages, self._fold = names, outlines, linkages, fold
-        self._assets = {names.bind(m.name).asset for outline in outlines.values() for m in outline.mentions}
-        self._assets |= {names.bind(d.name).asset for outline in outlines.values() for d in outline.descriptions}
         self.notices: list[tuple[Notice, bool]] = []
         self.gaps: list[tuple[str, Direction, int]] = []
         self.gap_counts: dict[Direction, Counter[str]] = {direction: Counter() for direction in Direction}
         """Only warnings and errors about tables count: they are what makes a leaf `unresolved`."""
         self.aliases: list[Alias] = []
+
+    @cached_property
+    def _assets(self) -> set[str]:
+        outlines, bind = self._outlines.values(), self._names.bind
+        described = (each for outline in outlines for each in outline.descriptions if not each.lends)
+        return {bind(m.name).asset for outline in outlines for m in outline.mentions} | {
+            bind(d.name).asset for d in described
+        }
 
     def add_program(self, label: str, sources: Sequence[SourceId]) -> None:
         outline, linkage = self._outlines[label], self._linkages[label]
@@ -36,10 +43,20 @@ class Findings:
         for each in dict.fromkeys((*outline.diagnostics, *linkage.diagnostics)):
             writes, reads = (self._named(side, versions) for side in (each.writes, each.reads))
             self._add(sources[each.span.source], each, writes, reads)
+        for description in outline.descriptions:
+            if description.nicknames or description.aliases or description.name.imported:
+                self._add_other_names(sources[0].path, description)
         for mention in outline.mentions:
             binding = self._names.bind(mention.name)
             if binding.reason or binding.candidates or binding.lookalike:
                 self._add_doubt(sources[mention.source], mention, binding)
+
+    def _add_other_names(self, file: str, description: Description) -> None:
+        binding = self._names.bind(description.name)
+        for name in dict.fromkeys([*description.nicknames, *map(str, description.aliases)]):
+            self.aliases.append(Alias(binding.asset, name, OTHER_NAME, file, description.line))
+        if binding.reason:
+            self.aliases.append(Alias(binding.asset, str(description.name), binding.reason, file, description.line))
 
     def add_remark(self, source: SourceId, diagnostic: Diagnostic) -> None:
         self._add(source, diagnostic, (), ())

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import TypeAlias
 
+from lineage_core.linking.imports import Key, by_suffix, file_matches, table_matches
 from lineage_core.linking.outline import CREATES, DROPS, Outline
 from lineage_core.model import Name, Space
 from lineage_core.model.names import Fold
 from lineage_core.model.record import Record
-
-Key: TypeAlias = tuple[str, ...]
 
 AMBIGUOUS_MARK = "?"
 """Ends the id of the asset that stands for an ambiguous name, so that the name itself never picks it."""
@@ -56,15 +53,20 @@ class NameIndex:
         self._fold = fold
         self._bindings: dict[Name, Binding] = {}
         self._by_key: dict[Key, Binding] = {}
-        tables = [m for outline in outlines for m in outline.mentions if m.name.space is Space.TABLE]
-        self._creating = {m.name for m in tables if m.roles & CREATES}
-        self._creating |= {d.name for o in outlines for d in o.descriptions if d.name.space is Space.TABLE}
+        mentions = [m for outline in outlines for m in outline.mentions if m.name.space is Space.TABLE]
+        descriptions = [each for outline in outlines for each in outline.descriptions]
+        described = {each.name for each in descriptions if each.name.space is Space.TABLE}
+        tables = [m for m in mentions if not m.name.imported]
+        self._creating = {m.name for m in tables if m.roles & CREATES} | {n for n in described if not n.imported}
         self._created = {_keys(name, fold)[0] for name in self._creating}
         used = {m.name for m in tables if m.roles != DROPS}
         self._known = self._created | {_keys(name, fold)[0] for name in used if not name.contexts}
         self._known |= {self._place(name)[0] for name in used}
         self._apart = {frozenset(self._place(name)[0] for name in pair) for o in outlines for pair in o.apart}
-        self._longer = _by_suffix(self._known)
+        imported = {_keys(name, fold)[0] for name in (*described, *(m.name for m in mentions)) if name.imported}
+        self._same_table, self._same_file = table_matches(imported, self._known), file_matches(descriptions)
+        self._created |= imported - self._same_table.keys()
+        self._longer = by_suffix(self._known | self._created)
 
     def bind(self, name: Name) -> Binding:
         if (binding := self._bindings.get(name)) is None:
@@ -73,9 +75,18 @@ class NameIndex:
 
     def _bind(self, name: Name) -> Binding:
         if name.space is not Space.TABLE:
-            return Binding(plain_id(name, self._fold))
+            other, reason = self._same_file.get(name, (name, ""))
+            return Binding(self.bind(other).asset if reason else plain_id(name, self._fold), reason)
+        if name.imported:
+            return self._bind_import(_keys(name, self._fold)[0])
         key, reason = self._place(name)
         return Binding(table_id(key), reason) if reason else self._bind_key(key)
+
+    def _bind_import(self, key: Key) -> Binding:
+        if (other := self._same_table.get(key)) is None:
+            return Binding(table_id(key))
+        found = self._bind_key(other) if other in self._known else self._bind_import(other)
+        return Binding(table_id(key) if found.candidates else found.asset, "another source has a table of this name")
 
     def _place(self, name: Name) -> tuple[Key, str]:
         """Settle which of a name's contexts is meant. A reason comes with a choice that is a guess."""
@@ -108,11 +119,3 @@ class NameIndex:
 
     def _others(self, key: Key, keys: Iterable[Key]) -> list[Key]:
         return [other for other in keys if frozenset((key, other)) not in self._apart]
-
-
-def _by_suffix(keys: Iterable[Key]) -> dict[Key, list[Key]]:
-    index = defaultdict(list)
-    for key in keys:
-        for start in range(1, len(key)):
-            index[key[start:]].append(key)
-    return index

@@ -65,6 +65,7 @@ def _namesakes(operation: Operation) -> list[tuple[Name, Name]]:
         for write in operation.outputs
         if write.name.space is Space.TABLE
         for read in operation.inputs
-        if len(read.name.parts) != len(write.name.parts)
+        if not write.name.imported
+        and len(read.name.parts) != len(write.name.parts)
         and read.name.parts[-1].casefold() == write.name.parts[-1].casefold()
     ]

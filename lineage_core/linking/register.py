@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from lineage_core.linking.components import components_in_order
@@ -13,7 +14,7 @@ from lineage_core.linking.findings import Findings
 from lineage_core.linking.names import NameIndex
 from lineage_core.linking.outline import CREATES, Outline
 from lineage_core.linking.program import Linkage
-from lineage_core.model import Asset, Direction, Name
+from lineage_core.model import Asset, Description, Direction, Name
 from lineage_core.store.fact_writer import FactWriter
 
 
@@ -36,7 +37,8 @@ def register_assets(
     linkages: Mapping[str, Linkage],
     names: NameIndex,
     findings: Findings,
-) -> None:
+) -> Collection[str]:
+    """Returns their ids."""
     drafts = _permanent(outlines.values(), names)
     for each in chain.from_iterable(linkage.temporaries for linkage in linkages.values()):
         drafts[each.id] = _Draft(each.name, each.kind, temporary=True, defined=each.defined)
@@ -57,9 +59,10 @@ def register_assets(
         ), d.details
 
     facts.put_assets(finished(row, asset) for row, asset in ids.items())
+    return drafts.keys()
 
 
-def _permanent(outlines: Iterable[Outline], names: NameIndex) -> dict[str, _Draft]:
+def _permanent(outlines: Collection[Outline], names: NameIndex) -> dict[str, _Draft]:
     drafts: dict[str, _Draft] = {}
 
     def meet(name: Name, kind: str, defines: bool) -> _Draft:
@@ -68,22 +71,28 @@ def _permanent(outlines: Iterable[Outline], names: NameIndex) -> dict[str, _Draf
             draft = drafts[binding.asset] = _Draft("", name.space.value, ambiguous=bool(binding.candidates))
         if (spelling := (0 if binding.reason else len(name.parts), defines)) > draft.spelling or not draft.name:
             draft.name, draft.spelling = str(name), spelling
-        if kind and not draft.defined:
+        if kind and (not draft.defined or (defines and draft.kind == name.space)):
             draft.kind = kind
         draft.defined |= defines
         return draft
 
+    descriptions = sorted((each for outline in outlines for each in outline.descriptions), key=attrgetter("rank"))
+    for description in descriptions:
+        if not description.lends:
+            _describe(meet(description.name, description.kind, description.rank >= 0), description)
     for outline in outlines:
-        for description in outline.descriptions:
-            draft = meet(description.name, description.kind, True)
-            draft.digest = description.digest or draft.digest
-            if description.details:
-                draft.details = (draft.details or {}) | description.details
-            if description.label:
-                draft.name, draft.spelling = description.label, (_ABOVE_ANY_SPELLING, True)
         for mention in outline.mentions:
             meet(mention.name, mention.kind, bool(mention.roles & CREATES))
     return drafts
+
+
+def _describe(draft: _Draft, description: Description) -> None:
+    draft.digest = description.digest or draft.digest
+    if description.details:
+        draft.details = (draft.details or {}) | description.details
+    if description.label:
+        draft.name, draft.spelling = description.label, (_ABOVE_ANY_SPELLING, True)
+        draft.kind = description.kind or draft.kind
 
 
 _ABOVE_ANY_SPELLING = 1_000

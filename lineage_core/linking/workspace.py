@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 import msgspec
@@ -56,12 +56,12 @@ class WorkspaceLinker:
             findings.add_remark(source, diagnostic)
         self._facts.put_diagnostics(findings.notices, findings.gaps)
         self._facts.put_aliases(findings.aliases)
-        register_assets(self._facts, self._outlines, self._linkages, self._names, findings)
-        self._facts.put_columns(touched, self._all_layouts(), self._fold)
+        assets = register_assets(self._facts, self._outlines, self._linkages, self._names, findings)
+        self._facts.put_columns(touched, self._all_layouts(assets), self._fold)
         return len(self._relinked)
 
-    def _all_layouts(self) -> dict[str, Layout]:
-        layouts = {asset: self._layouts.of(asset) for asset in self._layouts.assets()}
+    def _all_layouts(self, assets: Collection[str]) -> dict[str, Layout]:
+        layouts = {asset: self._layouts.of(asset) for asset in self._layouts.assets() if asset in assets}
         for linkage in self._linkages.values():
             layouts |= {each.id: linkage.layouts[each.id] for each in linkage.temporaries if each.id in linkage.layouts}
         return layouts

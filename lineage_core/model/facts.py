@@ -114,6 +114,14 @@ class Description(Record, frozen=True):
     details: dict[str, Any] | None = None
     """Tags, terms and attributes, as JSON values."""
     line: int = 1
+    aliases: tuple[Name, ...] = ()
+    """Paths that mean this asset."""
+    nicknames: tuple[str, ...] = ()
+    """Other names that a user may find it by. They link nothing."""
+    rank: int = 0
+    """Among descriptions of one asset, the highest names it. One below 0 does not make it defined."""
+    lends: bool = False
+    """It only lends a layout, and makes no asset unless something uses the name."""
 
 
 class Program(Record, frozen=True):

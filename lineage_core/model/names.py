@@ -34,6 +34,8 @@ class Name(Record, frozen=True):
     """It belongs to its program, which makes a new asset of it with every write."""
     contexts: tuple[tuple[str, ...], ...] = ()
     """Qualifiers implied by the script, best first: after `USE sales`, `orders` has `(("sales",),)`."""
+    imported: bool = False
+    """It is from another tool's record of a table, so it is only inferred to be the table that code calls so."""
 
     def __str__(self) -> str:
         return ".".join(self.parts)

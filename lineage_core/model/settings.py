@@ -46,6 +46,9 @@ class Settings(_Section, frozen=True):
     """Values for the placeholders in SQL scripts."""
     sas: SasSettings = SasSettings()
     ledger_roots: dict[str, str] = {}
+    """Where the folders that a ledger recorded are now."""
+    aliases: dict[str, str] = {}
+    """What 3LC's `<TOKEN>` stands for."""
 
     def __post_init__(self) -> None:
         try:

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate, count
 from operator import add
+from pathlib import Path
 
 from lineage_core.model.errors import InputError
 from lineage_core.model.spans import Span
@@ -44,16 +45,24 @@ class Text:
         return self.text[starts[first - 1] : starts[last] - 1 if last < len(starts) else None]
 
 
-def decode(data: bytes, encoding: str = "") -> Text:
+def decode(data: bytes, encoding: str = "", *, file: str = "") -> Text:
     """Decode `data`, detecting the encoding unless one is given."""
     found = encoding or _detect(data)
     if not found:
-        raise InputError("This is not a text file. If it is, name its `encoding` in lineage.toml.")
+        raise InputError("This is not a text file. If it is, name its `encoding` in lineage.toml.", file)
     try:
         return Text(io.TextIOWrapper(io.BytesIO(data), found).read().removeprefix("\ufeff"), found)
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"This is not valid {found}. Name the right `encoding` in lineage.toml.", line=line) from None
+        raise InputError(f"This is not valid {found}. Name the right `encoding` in lineage.toml.", file, line) from None
+
+
+def read_text(path: Path) -> str:
+    """Raises `InputError`."""
+    try:
+        return decode(path.read_bytes(), file=str(path)).text
+    except OSError as error:
+        raise InputError(f"The file cannot be opened: {error.strerror}.", str(path)) from None
 
 
 def keywords_of(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -41,6 +42,7 @@ class Question(StrEnum):
     HEADED = "headed"
     NOTE = "note"
     FORMAT = "format"
+    FIRST = "first"
     MAJORITY = "majority"
 
 
@@ -75,12 +77,17 @@ class Catalog:
                 return _nearest(self._by_note.get(request.argument, ()), request.folder)
             case Question.FORMAT:
                 return sorted(label for label, entry in self.entries.items() if entry.format == request.argument)
+            case Question.FIRST:
+                return self.answer(Request(Question.FORMAT, request.argument))[:1]
             case Question.MAJORITY:
                 return self._majority(request.argument, request.folder)
 
     def _at(self, location: str) -> list[str]:
-        named = self._by_file_name.get(posixpath.basename(location).casefold(), [])
-        return [entry.label for entry in named if entry.location.as_posix() == location]
+        return [self._by_location[location]] if location in self._by_location else []
+
+    @cached_property
+    def _by_location(self) -> dict[str, str]:
+        return {posixpath.normpath(entry.file.replace(os.sep, "/")): label for label, entry in self.entries.items()}
 
     def _by_path(self, written: str, folder: str) -> list[str]:
         """The file that the path leads to from `folder`; else the longest matching tail, then the nearest folder."""

@@ -14,18 +14,22 @@ from msgspec.structs import replace
 from lineage_core.model import Description, InputError, Name, Program, Settings, SourceId, Space
 from lineage_core.model.text import Text, decode
 from lineage_core.readers.catalog import Catalog, Entry, Question, Request, located
+from lineage_core.readers.headers import HEAD_BYTES, header_of
 from lineage_core.readers.table import reader_named
 
 _MEGABYTE = 1_000_000
 
 
 def load_bytes(entry: Entry, settings: Settings) -> bytes:
-    """The file's content. One past the size limit is refused unread."""
+    """The file's content. Of a data file, only the header. One past the size limit is refused unread."""
     reader = reader_named(entry.format)
     setting = "lineage_file_mb" if reader and not reader.script else "script_mb"
     limit = getattr(settings.limits, setting)
     try:
         with io.FileIO(entry.file) as file:
+            if reader and reader.header_only and (header := header_of(file.read(HEAD_BYTES))) is not None:
+                return header
+            file.seek(0)
             if (size := os.fstat(file.fileno()).st_size / _MEGABYTE) > limit:
                 cause = f"The file has {size:,.1f} MB, past the limit of {limit:g} MB."
                 raise InputError(f"{cause} Raise `limits.{setting}` in lineage.toml to read it.", entry.path)
@@ -105,6 +109,13 @@ class Lookup:
         return self._entries(
             Request(Question.NOTE, note.encode("ascii", "ignore").decode(), (near or self._program).folder)
         )
+
+    def at(self, location: str) -> Entry | None:
+        """The file at exactly this absolute path."""
+        return next(iter(self._entries(Request(Question.LOCATION, posixpath.normpath(location)))), None)
+
+    def first_of_format(self, name: str) -> Entry | None:
+        return next(iter(self._entries(Request(Question.FIRST, name))), None)
 
     def all_of_format(self, name: str) -> list[Entry]:
         return self._entries(Request(Question.FORMAT, name))

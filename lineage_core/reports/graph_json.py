@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from lineage_core.graph import LineageGraph
-from lineage_core.graph.column_edges import column_edges
 from lineage_core.graph.nodes import named_effects
 from lineage_core.model import Certainty
 from lineage_core.reports.records import JsonObject, evidence_records, excerpt_record, notice_record, to_json
+from lineage_core.reports.selection import Selection
 from lineage_core.store import Store
 
 
 def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
-    """With `simplified`, contracted assets stay in `assets`, since operations name them, but no edge touches them."""
-    graph = LineageGraph.from_store(store)
-    assets = [graph.node(asset).asset for asset in graph.graph]
-    if simplified:
-        graph = graph.simplified()
-    contracted = {asset.id for asset in assets if asset.id not in graph.graph}
+    return _record(Selection(store, simplified=simplified))
+
+
+def _record(selection: Selection) -> JsonObject:
+    """Contracted assets stay in `assets`, since operations name them, but no edge touches them."""
+    store, assets, simplified = selection.store, selection.all_assets, selection.simplified
     operations = {operation.row: operation for operation in store.operations.all()}
     ids, order = [each.evidence.operation for each in operations.values()], {row: n for n, row in enumerate(operations)}
     columns = store.columns.names_by_asset()
@@ -28,7 +27,7 @@ def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
                 **{name: getattr(asset, name) for name in ("id", "name", "kind", "temporary", "defined", "step")},
                 "columns": columns.get(asset.row, []),
             }
-            for asset in assets
+            for asset in assets.values()
         ],
         "operations": [
             {
@@ -41,16 +40,17 @@ def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
                 "outputs": each.outputs,
             }
             for each in operations.values()
+            if not selection.around or any(asset in assets for asset in each.outputs or each.inputs)
         ],
         "edges": [
             {
-                "source": source,
-                "target": target,
+                "source": source.id,
+                "target": target.id,
                 "operations": [ids[n] for n in sorted({order[proof.operation] for proof in edge["proofs"]})],
                 "inferred": bool(edge["certainty"]),
                 "through": edge["through"],
             }
-            for source, target, edge in sorted(graph.graph.edges(data=True), key=lambda edge: edge[:2])
+            for source, target, edge in selection.edges()
         ],
         "column_edges": [
             {
@@ -60,12 +60,12 @@ def graph_record(store: Store, *, simplified: bool = False) -> JsonObject:
                 "ambiguous": edge.certainty is Certainty.AMBIGUOUS,
                 "evidence": evidence_records(store, edge.proofs),
             }
-            for edge in column_edges(store, contracted)
+            for edge in selection.column_edges
         ],
         "aliases": store.assets.aliases(),
         "diagnostics": list(map(notice_record, store.diagnostics.all())),
     }
 
 
-def render(store: Store, *, simplified: bool = False) -> str:
-    return to_json(graph_record(store, simplified=simplified))
+def render(selection: Selection) -> str:
+    return to_json(_record(selection))

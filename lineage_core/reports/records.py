@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import msgspec
@@ -80,10 +80,16 @@ def result_record(store: Store, found: Reached) -> JsonObject:
     )
 
 
-def tree_record(store: Store, tree: TreeNode, direction: Direction, above: Certainty = Certainty.STATED) -> JsonObject:
+def tree_record(
+    store: Store,
+    tree: TreeNode,
+    direction: Direction,
+    finish: Callable[[JsonObject], JsonObject],
+    above: Certainty = Certainty.STATED,
+) -> JsonObject:
     certainty, proofs = (max(above, tree.hop.certainty), tree.hop.proofs) if tree.hop else (above, ())
     record = _result(store, tree.node, tree.depth, tree.boundary, certainty, tree.routes, proofs, tree.writers)
     if tree.hop and tree.hop.through:
         record["through"] = tree.hop.through
-    children = [tree_record(store, child, direction, certainty) for child in tree.children]
-    return record | {"sources" if direction is Direction.UPSTREAM else "dependants": children}
+    children = [tree_record(store, child, direction, finish, certainty) for child in tree.children]
+    return finish(record) | {"sources" if direction is Direction.UPSTREAM else "dependants": children}

@@ -70,6 +70,7 @@ def analyze(
                 transaction.cache, inventory, Surveyor(inventory, options.dialect), progress or _silent
             )
             cache.run([only] if isinstance(only, str) else only, jobs, rebuild=rebuild)
+            cache.refuse_unreadable_named_files()
             if not keep_going:
                 cache.abort_on_new_faults()
             changed = bool(cache.parsed or cache.removed or cache.statuses_changed)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from importlib import import_module
 
 from lineage_core.graph import Grain, Node, path_report
-from lineage_core.model import Direction, UsageError
+from lineage_core.model import Asset, Direction, UsageError
 from lineage_core.reports.path_reports import paths_csv, paths_record
 from lineage_core.reports.records import JsonObject, to_json
+from lineage_core.reports.selection import Selection
 from lineage_core.services.views import View
 from lineage_core.store import Store
 
@@ -18,16 +19,32 @@ EXPORT_FORMATS = {
     "graphml": "graphml",
     "mermaid": "mermaid",
 }
-"""Each format's module in `reports`, imported on first use. It has `render(store, *, simplified) -> str`."""
+"""Each format's module in `reports`, imported on first use. It has `render(selection) -> str`."""
 
 PATH_FORMATS = {"csv": paths_csv, "json": to_json}
 
 
-def export(store: Store, export_format: str = "json", *, simplified: bool = False) -> str:
+def check_export_format(export_format: str) -> None:
     if export_format not in EXPORT_FORMATS:
         raise UsageError(f"There is no export format {export_format!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
+
+
+def export(
+    store: Store,
+    export_format: str = "json",
+    *,
+    simplified: bool = False,
+    around: Asset | None = None,
+    depth: int | None = None,
+) -> str:
+    """The whole workspace, or what lies within `depth` steps on either side of the asset `around`."""
+    return export_selection(Selection(store, simplified=simplified, around=around, depth=depth), export_format)
+
+
+def export_selection(selection: Selection, export_format: str) -> str:
+    check_export_format(export_format)
     module = import_module(f"lineage_core.reports.{EXPORT_FORMATS[export_format]}")
-    return str(module.render(store, simplified=simplified))
+    return str(module.render(selection))
 
 
 def paths(

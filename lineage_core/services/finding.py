@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +14,6 @@ from lineage_core.store import Store
 
 _SUGGESTIONS = 8
 _QUOTED_PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]')
-_DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{1,64})")
 
 
 def find(store: Store, name: str) -> Node:
@@ -21,7 +21,8 @@ def find(store: Store, name: str) -> Node:
 
     Raises `NameLookupError`, with candidates, if it means nothing or several things.
     """
-    assets = _assets(store, name)
+    name = name.encode(errors="replace").decode()
+    assets = _assets(store, name) if name.strip() else ()
     if len(assets) == 1 and assets[0].ambiguous and not name.endswith(AMBIGUOUS_MARK):
         assets = [*assets, *(a for a in store.assets.ending_like(name) if a.id.endswith(f".{store.fold(name)}"))]
     columns = [] if assets else _columns(store, name)
@@ -58,10 +59,13 @@ def _readings(store: Store, name: str) -> Iterator[Sequence[Asset]]:
         yield _prefer_permanent([a for a in ending if fold(a.name) == fold(spelling)])
         tails = tuple(separator + fold(spelling) for separator in "./\\")
         yield _prefer_permanent([a for a in ending if fold(a.name).endswith(tails) or a.id.endswith(tails)])
-    if "\0" not in name:
-        yield list(filter(None, [store.assets.get(f"file:{Path(name).absolute().as_posix()}")]))
-    if digest := _DIGEST.fullmatch(name.lower()):
-        yield store.assets.with_digest(digest[1])
+    path = posixpath.normpath(Path.cwd().joinpath(name).as_posix())
+    yield list(filter(None, [store.assets.get(f"file:{path}")]))
+    yield store.assets.also_called(name) or store.assets.also_called(path)
+    if prefix := name.removeprefix("sha256:"):
+        found = store.assets.with_digest(prefix)
+        # A copy has its original's digest. The asset that is keyed by it is the one meant.
+        yield [asset for asset in found if asset.id.startswith("sha256:")] or found
 
 
 def _prefer_permanent(assets: list[Asset]) -> list[Asset]:

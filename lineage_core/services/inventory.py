@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -15,10 +16,13 @@ from lineage_core.model import InputError, Settings
 from lineage_core.model.settings import SETTINGS_FILE, load_settings
 from lineage_core.model.text import decode, keywords_of
 from lineage_core.readers import READERS, Entry, reader_for
+from lineage_core.readers.table import DBT_MODEL
 
 _TOOL_FOLDERS = frozenset({".git", ".hg", ".svn", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"})
 UNLISTED = "folders that cannot be listed"
 
+_DBT_FOLDERS = ("models/", "macros/", "snapshots/", "tests/", "analyses/")
+_DBT_CALL = re.compile(r"\{\{-?\s*(?:ref|source|config)\s*\(|\{%-?\s*macro\b")
 _HEAD_BYTES = 65_536
 _NOT_SOURCES = (SETTINGS_FILE, ".gitignore")
 
@@ -33,6 +37,8 @@ class Inventory:
     settings: dict[str, Settings] = field(default_factory=dict)
     """By root."""
     skipped: Counter[str] = field(default_factory=Counter)
+    named: set[str] = field(default_factory=set)
+    """The labels of the files that were given one by one."""
     unlisted: list[tuple[Entry, str]] = field(default_factory=list)
     """Folders that could not be listed, with the cause."""
 
@@ -59,6 +65,7 @@ def take_inventory(paths: Sequence[Path]) -> Inventory:
             if (location := os.path.normpath(f"{entry.root}/{entry.path}")) not in seen:
                 seen.add(location)
                 inventory.entries.append(entry)
+                inventory.named.update([entry.label] * (path != root))
     inventory.entries.sort(key=lambda entry: entry.label)
     return inventory
 
@@ -84,6 +91,7 @@ def _head(path: str | Path) -> str:
 class _Scan:
     def __init__(self, inventory: Inventory, root: Path, prefix: str) -> None:
         self._inventory, self._root, self._prefix = inventory, root, prefix
+        self._dbt_projects: list[str] = []
         self._excluded = glob_matcher(inventory.settings[str(root)].exclude)
 
     def _entry(self, path: str, file_format: str = "") -> Entry:
@@ -108,9 +116,11 @@ class _Scan:
                 self._inventory.skipped[UNLISTED] += 1
                 continue
             ignores += tuple((inside, _ignore_rules(item.path)) for item in items if item.name == ".gitignore")
+            beside = {item.name for item in items}
+            self._dbt_projects += [inside] * ("dbt_project.yml" in beside)
             for item in items:
                 path = inside + item.name
-                if reason := self._reason_to_skip(item, path):
+                if reason := self._reason_to_skip(item, path) or _made_by_dbt(item, beside):
                     self._inventory.skipped[reason] += 1
                 elif item.is_dir():
                     pending.append((f"{path}/", ignores))
@@ -135,10 +145,23 @@ class _Scan:
         if reader and reader.script and _ignored(path, ignores):
             self._inventory.skipped["scripts ignored by .gitignore"] += 1
         elif reader:
-            return self._entry(path, reader.name)
+            return self._entry(
+                path, DBT_MODEL if reader.name == "sql" and self._is_dbt_code(item, path) else reader.name
+            )
         elif item.name not in _NOT_SOURCES:
             self._inventory.skipped["files of no known kind"] += 1
         return self._entry(path)
+
+    def _is_dbt_code(self, item: os.DirEntry[str], path: str) -> bool:
+        inside = [path.removeprefix(project) for project in self._dbt_projects if path.startswith(project)]
+        return bool(inside) and (inside[-1].startswith(_DBT_FOLDERS) or bool(_DBT_CALL.search(_head(item.path))))
+
+
+def _made_by_dbt(item: os.DirEntry[str], beside: Collection[str]) -> str:
+    """Compiled copies and installed packages, all of which the manifest has already."""
+    is_copy = item.name in ("compiled", "run") and not {"manifest.json", "partial_parse.msgpack"}.isdisjoint(beside)
+    is_package = item.name in ("dbt_packages", "dbt_modules", "logs") and "dbt_project.yml" in beside
+    return "folders that dbt generates" * ((is_copy or is_package) and item.is_dir())
 
 
 def _ignore_rules(path: str) -> GitIgnoreSpec:

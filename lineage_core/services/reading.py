@@ -16,6 +16,8 @@ from lineage_core.readers.lookup import load_bytes
 from lineage_core.services.garbage import collect_young
 from lineage_core.store import FileState
 
+UNREADABLE_FILE = "unreadable-file"
+
 
 class Fault(Record, frozen=True):
     """An error, in a form that can be told from a new one after the file was edited."""
@@ -66,7 +68,7 @@ def _open(catalog: Catalog, state: FileState, settings: Settings) -> Source | Re
     try:
         source = Source(entry, load_bytes(entry, settings), encoding=settings.encoding)
     except InputError as error:
-        return failed_reading(state, "unreadable-file", error.cause)
+        return failed_reading(state, UNREADABLE_FILE, error.cause)
     with suppress(InputError):  # Its reader meets this again, and reports it.
         _ = source.text
     return source
@@ -78,13 +80,17 @@ def _read(catalog: Catalog, state: FileState, settings: Settings, source: Source
         reader = reader_named(source.entry.format)
         program = lookup.describe_data_files(reader.read(source, lookup)) if reader else Program()
     except InputError as error:
-        program = _failure("unreadable-file", error.cause, error.line)
+        program = _failure(UNREADABLE_FILE, error.cause, error.line)
     except Exception as error:  # One file must not take the others down, whatever it does to a reader.
         program = _failure("reader-failed", f"The reader failed on this file ({type(error).__name__}: {error}).")
     collect_young()
     sources = {label: each.id for label, each in lookup.sources.items()}
     contents = {each.id.sha256: each.data for each in lookup.sources.values()}
-    return _pack(state, program, sources, contents, lookup)
+    try:
+        return _pack(state, program, sources, contents, lookup)
+    except (UnicodeError, OverflowError, RecursionError) as error:
+        unstorable = _failure(UNREADABLE_FILE, f"The file has a value that cannot be stored ({error}).")
+        return _pack(state, unstorable, sources, contents, lookup)
 
 
 def failed_reading(state: FileState, code: str, cause: str) -> Reading:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec.structs import replace
 
-from lineage_core.model import RefreshAbortedError, UsageError
+from lineage_core.model import InputError, RefreshAbortedError, UsageError
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.wording import counted
 from lineage_core.readers import INCLUDES, Catalog, Entry
 from lineage_core.services.inventory import Inventory, glob_matcher
-from lineage_core.services.reading import Fault, Receipt
+from lineage_core.services.reading import UNREADABLE_FILE, Fault, Receipt
 from lineage_core.services.survey import Surveyor
 from lineage_core.services.workers import read_files
 from lineage_core.store import FileState, FileStatus
@@ -156,6 +156,13 @@ class CacheRefresh:
             statements=receipt.statements,
             understood=receipt.understood,
         )
+
+    def refuse_unreadable_named_files(self) -> None:
+        """In a folder such a file is a diagnostic. One that the user pointed at must not give an empty graph."""
+        for label in sorted(self.inventory.named & self.receipts.keys()):
+            for fault in self.receipts[label].faults:
+                if fault.identity.startswith(UNREADABLE_FILE):
+                    raise InputError(fault.message, fault.file, fault.line)
 
     def abort_on_new_faults(self) -> None:
         faults = sorted(set(self.new_faults), key=lambda fault: (fault.file, fault.line))

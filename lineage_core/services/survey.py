@@ -11,6 +11,7 @@ from functools import cache
 import msgspec
 
 from lineage_core import __version__
+from lineage_core.formats.tlc.urls import aliases_in_environment
 from lineage_core.model import InputError, Settings
 from lineage_core.model.text import keywords_of
 from lineage_core.readers import Entry, reader_named
@@ -40,7 +41,10 @@ class Surveyor:
         return self._variant(entry.root, self._flag or (by_glob[-1] if by_glob else self._settings[entry.root].dialect))
 
     def _make_variant(self, root: str, dialect: str) -> tuple[Settings, str]:
-        settings = msgspec.structs.replace(self._settings[root], dialect=dialect, dialects={}, exclude=())
+        aliases = aliases_in_environment() | self._settings[root].aliases
+        settings = msgspec.structs.replace(
+            self._settings[root], dialect=dialect, dialects={}, exclude=(), ledger_roots={}, aliases=aliases
+        )
         return settings, hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:16]
 
     def look_at(self, entry: Entry, known: FileState | None) -> FileState:

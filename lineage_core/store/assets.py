@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from lineage_core.model import Asset, Direction, Proof
-from lineage_core.store.records import Alias
+from lineage_core.store.records import OTHER_NAME, Alias
 from lineage_core.store.sql import ASSET_COLUMNS, ASSET_WIDTH, asset_from, leaf_of
 
 _SORTED_FAN_OUT = 2_000
@@ -41,7 +41,7 @@ class AssetQueries:
         return self._select("WHERE leaf IN (?, ?, ?) ORDER BY id", *leaves)
 
     def with_digest(self, prefix: str, limit: int = 20) -> list[Asset]:
-        return self._select("WHERE digest != '' AND digest >= ? AND digest < ? LIMIT ?", prefix, f"{prefix}g", limit)
+        return self._select("WHERE digest != '' AND digest >= ? AND digest < ? LIMIT ?", prefix, f"{prefix}~", limit)
 
     def search(self, text: str, limit: int = 20) -> list[Asset]:
         """Assets whose name holds every word of `text`: exact and permanent ones first, then the best connected."""
@@ -84,11 +84,15 @@ class AssetQueries:
         (details,) = self._connection.execute("SELECT details FROM assets WHERE row = ?", (asset.row,)).fetchone()
         return dict(msgspec.json.decode(details)) if details else {}
 
+    def also_called(self, name: str) -> list[Asset]:
+        return self._select("WHERE row IN (SELECT asset FROM aliases WHERE name = ? COLLATE NOCASE) ORDER BY id", name)
+
     def aliases(self, asset: Asset | None = None) -> list[Alias]:
+        """The names that were linked by inference, each once for each file."""
         rows = self._connection.execute(
-            "SELECT a.id, n.name, n.reason, n.file, n.line FROM aliases n JOIN assets a ON a.row = n.asset"
-            f" {'WHERE n.asset = ?' if asset else ''} ORDER BY 1, 4, 5",
-            (asset.row,) if asset else (),
+            "SELECT a.id, n.name, n.reason, n.file, min(n.line) FROM aliases n JOIN assets a ON a.row = n.asset"
+            f" WHERE n.reason != ? {'AND n.asset = ?' if asset else ''} GROUP BY 1, 4, 2 ORDER BY 1, 4, 5",
+            (OTHER_NAME, asset.row) if asset else (OTHER_NAME,),
         )
         return [Alias(*row) for row in rows]
 

@@ -82,9 +82,10 @@ class ColumnQueries:
         query = "SELECT flow FROM flows WHERE operation = ?"
         return _FLOW.decode(self._connection.execute(query, (operation,)).fetchone()[0])
 
-    def operations_with_flows(self) -> Iterator[int]:
+    def operations_with_flows(self, only: Iterable[int] | None = None) -> Iterator[int]:
         rows = self._connection.execute(
             "SELECT o.row FROM flows JOIN operations o ON o.row = operation JOIN files f ON f.id = o.program"
-            " ORDER BY f.label, o.ordinal"
+            f" {'' if only is None else f'WHERE operation {AMONG}'} ORDER BY f.label, o.ordinal",
+            () if only is None else (among(only),),
         )
         return (row for (row,) in rows)

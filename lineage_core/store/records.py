@@ -14,6 +14,9 @@ from lineage_core.model.record import Record
 READ = "read"
 """The mode of a membership that is an input."""
 
+OTHER_NAME = "its record also calls it this"
+"""The reason of an alias that a source states, which nothing was inferred from."""
+
 
 class FileStatus(StrEnum):
     READ = "read"

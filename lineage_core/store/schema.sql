@@ -137,6 +137,7 @@ CREATE TABLE aliases (
     line INTEGER NOT NULL
 );
 CREATE INDEX aliases_by_asset ON aliases (asset);
+CREATE INDEX aliases_by_name ON aliases (name COLLATE NOCASE);
 
 CREATE TABLE diagnostics (
     row INTEGER PRIMARY KEY,

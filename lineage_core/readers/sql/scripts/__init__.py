@@ -14,9 +14,12 @@ from lineage_core.readers.sql.scripts.transact_sql import TransactSqlReader
 from lineage_core.readers.sql.session import Session
 
 
+def new_script(dialect: str, lookup: Lookup) -> Script:
+    return Script(Session(grammar_for(dialect), lookup), _read_code)
+
+
 def read_script(parts: Iterable[Code], dialect: str, lookup: Lookup) -> Program:
-    """Code knows where its text was written, so SQL that is embedded in another file can be read too."""
-    script = Script(Session(grammar_for(dialect), lookup), _read_code)
+    script = new_script(dialect, lookup)
     for code in parts:
         script.read(code)
     return script.program()

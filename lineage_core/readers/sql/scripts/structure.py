@@ -93,8 +93,9 @@ class StructureReader(ABC):
             if read is None and self._read_apart(statement):
                 return
             if read is None and (shorter := self._cut_short(statement)):
-                statement, error = shorter, UnparsableError("a quote is never closed", 0)
-            report_unread(script, statement, error, Severity.ERROR)
+                report_unread(script, shorter, UnparsableError("a quote is never closed", 0), Severity.ERROR)
+            else:
+                report_unread(script, statement, error, Severity.ERROR)
         except (UnsupportedError, RecursionError) as error:
             report_unread(script, statement, error if isinstance(error, UnsupportedError) else _TOO_DEEP)
         script.statements += 1

@@ -1,0 +1,71 @@
+"""JSON values with their places in the text, so that a record can be shown as evidence."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lineage_core.model import InputError
+
+_DECODER = json.JSONDecoder()
+_GAP = re.compile(r"[\s,:]*")
+
+
+class Placed(NamedTuple):
+    value: Any
+    start: int
+    end: int
+
+
+def parse(text: str, file: str = "") -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"This is not valid JSON: {error.msg}.", file, error.lineno) from None
+    except (RecursionError, ValueError):
+        raise InputError("This JSON is nested too deeply, or has a number that is too long.", file) from None
+
+
+def parse_object(text: str, what: str, file: str = "") -> dict[str, Any]:
+    if not isinstance(value := parse(text, file), dict):
+        raise InputError(f"This is not {what}: it is not a JSON object.", file, 1)
+    return value
+
+
+def _skip(text: str, at: int) -> int:
+    gap = _GAP.match(text, at)
+    return gap.end() if gap else at
+
+
+def items(text: str, start: int = 0) -> Iterator[Placed]:
+    """Of the valid array that starts here. An object gives its keys and its values in turn."""
+    at = _skip(text, _skip(text, start) + 1)
+    while text[at] not in "]}":
+        value, end = _DECODER.raw_decode(text, at)
+        yield Placed(value, at, end)
+        at = _skip(text, end)
+
+
+def members(text: str, start: int = 0) -> dict[str, Placed]:
+    """Of the valid object that starts here."""
+    found = items(text, start)
+    return {key.value: value for key, value in zip(found, found, strict=True)}
+
+
+def listed(text: str, array: Placed | None) -> list[Placed]:
+    """Nothing if the member is missing or no array."""
+    return list(items(text, array.start)) if array and isinstance(array.value, list) else []
+
+
+def objects(value: object) -> list[dict[str, Any]]:
+    """The objects in what should be an array of them."""
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def dig(value: object, *keys: str) -> Any:
+    """None where the way leads through anything but objects that have these keys."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,93 @@
+"""The lines of a ledger."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lineage_core.formats.wend.keys import digest_file
+from lineage_core.model import InputError
+
+_decode = json.JSONDecoder().decode
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """`operation` made `path` from `inputs`. A digest is None where the file was missing, or was not digested."""
+
+    path: str
+    inputs: tuple[tuple[str, str | None], ...] = ()
+    operation: str = ""
+    bindings: Mapping[str, Any] = field(default_factory=dict)
+    tags: Mapping[str, Any] = field(default_factory=dict)
+    digest: str | None = None
+    time: float = 0.0
+
+    def to_json(self) -> str:
+        values = self.path, self.inputs, self.operation, dict(self.bindings), dict(self.tags), self.digest, self.time
+        return json.dumps(dict(zip(self.__slots__, values, strict=True)), default=str)
+
+    @classmethod
+    def from_json(cls, line: str) -> Record:
+        """Raises `InputError`, which is a `ValueError`."""
+        return cls.from_fields(fields_of(line))
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Record:
+        known = {name: fields[name] for name in cls.__slots__[2:] if fields.get(name) is not None}
+        return cls(fields["path"], tuple(map(tuple, fields["inputs"])), **known)
+
+    def changed_inputs(self, locate: Callable[[str], Path] = Path) -> list[str]:
+        """Those that are gone, or no longer have their digest. `locate` says where a recorded path is now."""
+        return [path for path, digest in self.inputs if _has_changed(locate(path), digest)]
+
+
+def _has_changed(path: Path, digest: str | None) -> bool:
+    try:
+        if digest is None:
+            return not path.exists()
+        algorithm = digest.partition(":")[0]
+        hashlib.new(algorithm)
+        return not path.is_file() or digest_file(path, algorithm) != digest
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"It cannot be checked against its digest ({error}).", str(path)) from None
+
+
+def fields_of(line: str) -> dict[str, Any]:
+    """A line's object, checked."""
+    try:
+        fields = _decode(line)
+    except (ValueError, RecursionError):
+        raise InputError("The line is not valid JSON.") from None
+    if type(fields) is not dict or type(fields.get("path")) is not str or type(fields.get("inputs")) is not list:
+        raise InputError("The line is no record: it needs a `path` and a list of `inputs`.")
+    for pair in fields["inputs"]:
+        if type(pair) is not list or len(pair) != 2 or type(pair[0]) is not str or type(pair[1]) not in _DIGESTS:
+            raise InputError("An input is not a pair of a path and a digest.")
+    if type(fields.get("digest")) not in _DIGESTS:
+        raise InputError("The record's digest is not text.")
+    return fields
+
+
+_DIGESTS = (str, type(None))
+
+
+def read_lines(text: str, damaged: list[InputError], file: str = "") -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record's line number and fields. Raises `InputError` if the text is no ledger at all."""
+    lines, found = text.split("\n"), False
+    for number, line in enumerate(lines, 1):
+        if not line or line.isspace():
+            continue
+        try:
+            yield number, fields_of(line)
+            found = True
+        except InputError as error:
+            cause = "The last line is torn, as by a write that was cut off." if number == len(lines) else error.cause
+            damaged.append(InputError(cause, file, number))
+    # A first write can be torn too.
+    if damaged and not found and not '{"path": "'.startswith(text.lstrip()[:10].rstrip()):
+        raise InputError("This is not a wend ledger: none of its lines is a record.", file, damaged[0].line)

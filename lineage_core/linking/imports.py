@@ -1,0 +1,59 @@
+"""Where the names of imported documents meet other names. Every such link is inferred, and says why."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from lineage_core.model import Description, Name, Space
+
+Key: TypeAlias = tuple[str, ...]
+
+
+def by_suffix(keys: Iterable[Key]) -> dict[Key, list[Key]]:
+    index = defaultdict(list)
+    for key in keys:
+        for start in range(1, len(key)):
+            index[key[start:]].append(key)
+    return index
+
+
+def table_matches(imported: Collection[Key], in_code: Collection[Key]) -> dict[Key, Key]:
+    """For each imported table that is one of another name: that name. A match must be unique from both sides."""
+    longer_imports, longer_in_code = by_suffix(imported), by_suffix(in_code if imported else ())
+    fullest = {key for key in imported if len(longer_imports.get(key, ())) != 1}
+    matches = {}
+    for key in imported:
+        ending = next((key[start:] for start in range(len(key)) if key[start:] in in_code), None)
+        rivals = {*longer_imports.get(ending, ()), ending} & fullest if ending else set()
+        if ending and (ending == key or len(rivals) == 1):
+            matches[key] = ending
+        elif len(longer := longer_in_code.get(key) or longer_imports.get(key) or []) == 1:
+            matches[key] = longer[0]
+    return matches
+
+
+def file_matches(descriptions: Sequence[Description]) -> Mapping[Name, tuple[Name, str]]:
+    """For each path that is an asset keyed by something else: that asset's name, and the reason."""
+    keyed = {each.name.parts[0]: each.name for each in descriptions if each.name.space is Space.DIGEST}
+    claims = defaultdict(set)
+    for each in descriptions:
+        for alias in each.aliases:
+            claims[alias].add(each.name)
+    if not keyed and not claims:
+        return {}
+    digests = {each.name: each.digest for each in descriptions if each.digest and each.name.space is Space.FILE}
+    matches = {}
+    for path, (owner, *others) in claims.items():
+        # A path that has other content by now is no longer that artefact.
+        if not others and (owner.space is not Space.DIGEST or digests.get(path, owner.parts[0]) == owner.parts[0]):
+            matches[path] = owner, "its record gives this path"
+    paths = defaultdict(list)
+    for path, digest in digests.items():
+        paths[digest].append(path)
+    placed = {owner for path, (owner, _) in matches.items() if path in digests}
+    for digest, (path, *copies) in paths.items():
+        if not copies and digest in keyed and keyed[digest] not in placed:
+            matches.setdefault(path, (keyed[digest], "it is the only path with this sha256"))
+    return matches

@@ -1,0 +1,236 @@
+"""manifest.json. Its graph gives the table lineage, and its compiled code the columns."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from lineage_core.formats import json_text
+from lineage_core.formats.json_text import dig
+from lineage_core.model import (
+    Description,
+    Diagnostic,
+    InputError,
+    Mode,
+    Name,
+    Operation,
+    Output,
+    Program,
+    Read,
+    Scope,
+    Selector,
+    Severity,
+    Space,
+    Span,
+    Write,
+)
+from lineage_core.readers.dbt import placing
+from lineage_core.readers.lookup import Lookup, Source
+from lineage_core.readers.sql.embedded import UNREADABLE, EmbeddedSql, dialect_called
+from lineage_core.readers.sql.scripts.code import Code
+
+_INLINED = "__dbt__cte__"
+_INLINED_QUERY = re.compile(rf"({_INLINED.upper()}\w+)\s+AS\s*\(\s*\)")
+_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
+_ASSETS = frozenset({"model", "seed", "snapshot", "source", "exposure"})
+_WRITING_HOOK = re.compile(r"(?i)\b(?:insert|update|merge|create\s+(?:\w+\s+){0,3}(?:table|view))\b")
+
+
+class _Node(NamedTuple):
+    key: str
+    fields: dict[str, Any]
+    span: Span
+
+    @property
+    def type(self) -> str:
+        return str(self.fields.get("resource_type"))
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return bool(dig(self.fields, "config", "materialized") == "ephemeral")
+
+    @property
+    def compiled(self) -> str:
+        code = self.fields.get("compiled_code") or self.fields.get("compiled_sql")
+        return code if isinstance(code, str) and self.fields.get("language", "sql") == "sql" else ""
+
+    @property
+    def name(self) -> Name:
+        fields = self.fields
+        if self.type == "exposure":
+            return Name((self.key,), Space.DATASET)
+        leaf = fields.get("identifier") or fields.get("alias") or fields.get("name")
+        return Name(tuple(str(part) for part in (fields.get("database"), fields.get("schema"), leaf) if part))
+
+
+def read_manifest(source: Source, lookup: Lookup) -> Program:
+    text = source.text
+    fields = json_text.parse_object(text.text, "a dbt manifest")
+    if not isinstance(fields.get("nodes"), dict):
+        raise InputError("This is not a dbt manifest: it has no nodes.", line=1)
+    usual = lookup.at(f"{source.folder}/manifest.json")
+    if usual and usual != source.entry and usual.format == source.entry.format:
+        message = "The manifest.json beside this file is read instead. Name this file alone to read it."
+        return Program(diagnostics=(Diagnostic("other-manifest", Severity.INFO, message),))
+    sections = json_text.members(text.text)
+    nodes = [
+        _Node(key, value, text.span(start, end))
+        for section in ("sources", "nodes", "exposures")
+        if isinstance(fields.get(section), dict)
+        for key, (value, start, end) in json_text.members(text.text, sections[section].start).items()
+        if isinstance(value, dict)
+    ]
+    reader = _Manifest(source, lookup, fields, nodes)
+    for node in nodes:
+        reader.add(node)
+    for disabled in (each for copies in (fields.get("disabled") or {}).values() for each in json_text.objects(copies)):
+        reader.file_of(disabled)
+    found = tuple(reader.operations), tuple(reader.diagnostics), tuple(reader.descriptions)
+    return Program(*found, len(nodes), len(nodes) - len(reader.in_doubt), reader.dialect, "as its adapter")
+
+
+class _Manifest:
+    def __init__(self, source: Source, lookup: Lookup, fields: dict[str, Any], nodes: list[_Node]) -> None:
+        self._lookup, self._project = lookup, posixpath.dirname(source.folder)
+        self._package = dig(fields, "metadata", "project_name")
+        self.dialect = dialect_called(dig(fields, "metadata", "adapter_type"))
+        self._sql = EmbeddedSql(self.dialect, lookup)
+        self._nodes = {node.key: node for node in nodes}
+        self._inlined = {
+            f"{_INLINED}{node.fields.get(key)}".upper(): node.name
+            for node in nodes
+            for key in ("name", "alias")
+            if node.is_ephemeral and node.compiled
+        }
+        self.operations: list[Operation] = []
+        self.diagnostics: list[Diagnostic] = []
+        self.descriptions: list[Description] = []
+        self.in_doubt: set[str] = set()
+
+    def file_of(self, fields: dict[str, Any]) -> Source | None:
+        """The node's own SQL file, which then is no program of its own."""
+        own = self._package in (None, fields.get("package_name"))
+        path = str(fields.get("original_file_path")).replace("\\", "/")
+        entry = self._lookup.at(f"{self._project}/{path}") if own and path.lower().endswith(".sql") else None
+        return self._lookup.open(entry, include=True) if entry else None
+
+    def add(self, node: _Node) -> None:
+        if node.type in _ASSETS:
+            self.descriptions.append(_description(node))
+        parents = [self._nodes[key].name for key in dig(node.fields, "depends_on", "nodes") or () if key in self._nodes]
+        if node.type == "seed":
+            self._seed(node)
+        elif node.type == "operation":
+            self._hooks(node, [node.fields.get("raw_code")])
+        elif node.type != "source":
+            operation = self._operation(node)
+            known = {read.name for read in operation.inputs}
+            extra = tuple(Read(parent) for parent in parents if not any(_same(parent, name) for name in known))
+            self.operations.append(
+                replace(operation, inputs=operation.inputs + extra, routine=node.key, unordered=True)
+            )
+            hooks = [*(dig(node.fields, "config", "pre-hook") or ()), *(dig(node.fields, "config", "post-hook") or ())]
+            self._hooks(node, [dig(hook, "sql") for hook in hooks])
+
+    def _seed(self, node: _Node) -> None:
+        entry = self._lookup.at(f"{self._project}/{node.fields.get('original_file_path')}")
+        if entry is None:
+            self.operations.append(Operation("dbt_seed", node.span, (), (Write(node.name, Mode.DEFINE, "seed"),)))
+            return
+        file = Read(self._lookup.file_name(entry.location.as_posix()))
+        copy = Scope("", node.span, (-1,), (Selector((-1,), node.span),))
+        self.operations.append(
+            Operation("dbt_seed", node.span, (file,), (Write(node.name, Mode.REPLACE, scope=0),), (copy,))
+        )
+
+    def _hooks(self, node: _Node, hooks: list[Any]) -> None:
+        if any(isinstance(hook, str) and _WRITING_HOOK.search(hook) for hook in hooks):
+            message = f"A hook of {node.key} writes data. Hooks are not compiled, so their lineage is left out."
+            self._doubt(node, Diagnostic("dbt-hook", Severity.WARNING, message, node.span, anywhere=True))
+
+    def _doubt(self, node: _Node, diagnostic: Diagnostic) -> None:
+        self.diagnostics.append(diagnostic)
+        self.in_doubt.add(node.key)
+
+    def _operation(self, node: _Node) -> Operation:
+        kind, raw = f"dbt_{node.type}", str(node.fields.get("raw_code") or node.fields.get("raw_sql") or "")
+        writes = (Write(node.name, Mode.REPLACE),) * (node.type in _ASSETS)
+        file = self._unchanged_file(node, raw, writes)
+        span = file.text.span(0, len(file.text.text.rstrip()), file.position) if file else node.span
+        details = {"model source": raw} if raw and not file else None
+        if node.type == "exposure":
+            return Operation(kind, span, (), writes)
+        cause = "It has no compiled code. Run `dbt docs generate`, or `dbt compile`."
+        if node.compiled:
+            span_at = placing.in_model_file(node.compiled, file) if file else placing.in_manifest(node.compiled, span)
+            try:
+                return replace(self._lowered(node, self._sql.code(node.compiled, span_at), kind), details=details)
+            except UNREADABLE as error:
+                cause = f"Its compiled code cannot be read as {self.dialect}: {error}."
+        elif node.fields.get("language", "sql") != "sql":
+            cause = "It is not written in SQL."
+        parents = [self._nodes[key].name for key in dig(node.fields, "depends_on", "nodes") or () if key in self._nodes]
+        names = tuple(write.name for write in writes), tuple(parents)
+        message = f"The columns of {node.key} are not followed. {cause}"
+        self._doubt(node, Diagnostic("dbt-not-compiled", Severity.WARNING, message, span, *names, columns_only=True))
+        return Operation(kind, span, (), writes, details=details)
+
+    def _unchanged_file(self, node: _Node, raw: str, writes: tuple[Write, ...]) -> Source | None:
+        file = self.file_of(node.fields)
+        if file is None or raw.replace("\r\n", "\n").strip() in file.text.text:
+            return file
+        message = "The file has changed since the manifest was made, and the manifest's version is read. Run dbt again."
+        span, names = Span(1, 1, source=file.position), tuple(write.name for write in writes)
+        self._doubt(node, Diagnostic("dbt-stale", Severity.WARNING, message, span, names))
+        return None
+
+    def _lowered(self, node: _Node, code: Code, kind: str) -> Operation:
+        plan, scope = self._sql.query(code.edited(self._without_inlined(code)), self._inlined)
+        if node.type == "snapshot":
+            added = tuple(Output(name, plan.span) for name in _SNAPSHOT_COLUMNS)
+            scope = plan.by_name([scope, plan.add(Scope("", plan.span, (), added))])
+        # An incremental model may read itself.
+        plan.inputs[:] = [replace(read, in_place=_same(read.name, node.name)) for read in plan.inputs]
+        plan.writes += [Write(node.name, Mode.REPLACE, scope=scope)] * (node.type in _ASSETS)
+        for diagnostic in plan.diagnostics():
+            self._doubt(node, diagnostic)
+        return replace(plan.operation(kind), span=code.cut(0).span)
+
+    def _without_inlined(self, code: Code) -> Iterator[tuple[int, int, str]]:
+        """An ephemeral model is an asset of its own, so its children read that, not their copy of its query."""
+        for number, inlined in enumerate(_INLINED_QUERY.finditer(code.flat)):
+            if inlined[1] in self._inlined:
+                yield *inlined.span(), f"unused_{number} AS (SELECT 1)"
+
+
+def _same(first: Name, second: Name) -> bool:
+    return all(a.casefold() == b.casefold() for a, b in zip(first.parts[::-1], second.parts[::-1], strict=False))
+
+
+def _description(node: _Node) -> Description:
+    fields, materialized = node.fields, dig(node.fields, "config", "materialized")
+    columns = {
+        name: {"description": text}
+        for name, c in (fields.get("columns") or {}).items()
+        if (text := dig(c, "description"))
+    }
+    details = {
+        "dbt node": node.key,
+        "materialized": materialized,
+        **{key: fields.get(key) for key in ("description", "tags", "meta", "url")},
+        "owner": dig(fields, "owner", "name"),
+        "columns": columns,
+    }
+    own = ".".join(str(part) for key in ("source_name", "name") if (part := fields.get(key)))
+    return Description(
+        node.name,
+        "ephemeral model" if node.is_ephemeral else node.type,
+        own if node.type == "exposure" else "",
+        details={key: value for key, value in details.items() if value},
+        line=node.span.start_line,
+        nicknames=(node.key, own),
+    )

@@ -1,0 +1,204 @@
+"""An LDF graph, as JSON or as text. Its columns become the columns of their tables."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from lineage_core.formats import json_text
+from lineage_core.formats.ldf import check_graph, syntax
+from lineage_core.formats.ldf.decoding import decode
+from lineage_core.model import (
+    ALL,
+    Description,
+    Diagnostic,
+    Effect,
+    Field,
+    InputError,
+    Layout,
+    Mode,
+    Name,
+    Operation,
+    Output,
+    Program,
+    Read,
+    Reference,
+    Scope,
+    Severity,
+    Space,
+    Span,
+    Write,
+    input_relation,
+)
+from lineage_core.readers.lookup import Lookup, Source
+from lineage_core.readers.stated import damaged
+
+_Placed = tuple[dict[str, Any], Span]
+
+_COLUMN_TYPES = frozenset({"column", "field"})
+_TABLE_WORDS = ("table", "view", "synonym", "function", "model", "seed", "snapshot", "source")
+
+
+class _End(NamedTuple):
+    name: Name
+    column: str | None = None
+
+
+class _Owner(NamedTuple):
+    """An asset that is no column, whether it is listed or only named in a column's path."""
+
+    parts: tuple[str, ...]
+    kind: str
+    line: int
+
+
+def read(source: Source, lookup: Lookup) -> Program:
+    assets, edges, diagnostics = _from_json(source) if source.entry.format == "ldf json" else _from_text(source)
+    graph = _Graph(assets)
+    detailed = {
+        graph.ends[key].name for e, _ in edges if (key := str(e["target"])) in graph.ends and graph.ends[key].column
+    }
+    operations = []
+    for edge, span in edges:
+        ends = [graph.end(str(edge[side])) for side in ("source", "target")]
+        operations.append(_operation(edge, span, *ends, has_column_edges=ends[1].name in detailed))
+        for side, end in zip(("source", "target"), ends, strict=True):
+            if str(edge[side]) not in graph.ends:
+                message = f"The {side} of this edge, {edge[side]}, is not among the assets in view."
+                diagnostics.append(
+                    Diagnostic("absent-asset", Severity.WARNING, message, span, (end.name,), (end.name,))
+                )
+    records = len(assets) + len(edges)
+    counted = records + sum(each.code == "damaged-record" for each in diagnostics)
+    return Program(tuple(operations), tuple(diagnostics), graph.descriptions(), counted, records)
+
+
+def _from_text(source: Source) -> tuple[list[_Placed], list[_Placed], list[Diagnostic]]:
+    document = decode(source.text.text)
+    assets, edges = (
+        [(each, Span(line, line)) for each, line in zip(document.graph[key], lines, strict=True)]
+        for key, lines in (("assets_in_view", document.asset_lines), ("edges_in_view", document.edge_lines))
+    )
+    return assets, edges, list(map(damaged, document.problems))
+
+
+def _from_json(source: Source) -> tuple[list[_Placed], list[_Placed], list[Diagnostic]]:
+    text, diagnostics = source.text, list[Diagnostic]()
+    check_graph(json_text.parse(text.text))
+    members = json_text.members(text.text)
+
+    def valid(key: str, *needed: str) -> list[_Placed]:
+        found = []
+        for value, start, end in json_text.listed(text.text, members.get(key)):
+            if all(json_text.dig(value, field) not in (None, "") for field in needed):
+                found.append((value, text.span(start, end)))
+            else:
+                error = InputError(f"Each of {key} needs {' and '.join(needed)}.")
+                diagnostics.append(damaged(error, span=text.span(start, end)))
+        return found
+
+    return valid("assets_in_view", "id"), valid("edges_in_view", "source", "target"), diagnostics
+
+
+def _operation(edge: dict[str, Any], span: Span, source: _End, target: _End, *, has_column_edges: bool) -> Operation:
+    """LDF does not say how a value is derived, so every column edge is a `transformation`."""
+    relation, outputs = input_relation(0), list[Output]()
+    if source.column or target.column:
+        # A step between two columns has none of its own, so all that enters it may reach all that leaves.
+        reference = Reference(source.column or ALL, ((relation,),), Effect.TRANSFORMATION)
+        outputs.append(Output(target.column or ALL, span, (reference,)))
+    scope = Scope("", span, (relation,), tuple(outputs), implicit=True)
+    planned = bool(outputs) or has_column_edges
+    write = Write(target.name, Mode.APPEND, scope=0 if planned else None)
+    kind = f"{edge.get('type') or 'direct'}_edge"
+    return Operation(kind, span, (Read(source.name),), (write,), (scope,) * planned, unordered=True)
+
+
+class _Graph:
+    def __init__(self, assets: Sequence[_Placed]) -> None:
+        self._owners: dict[str, _Owner] = {}
+        self._details: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._fields: dict[str, list[Field]] = defaultdict(list)
+        paths = {str(asset["id"]): _path_of(asset) for asset, _ in assets}
+        columns = [(a, s) for a, s in assets if _kind(a) in _COLUMN_TYPES and len(paths[str(a["id"])]) > 1]
+        nested = {str(asset["id"]) for asset, _ in columns}
+        for asset, span in assets:
+            if (key := str(asset["id"])) not in nested:
+                self._owners[key] = _Owner(paths[key], _kind(asset) or "asset", span.start_line)
+                self._details[key] |= _details(asset)
+        self._by_path = {owner.parts: key for key, owner in self._owners.items()}
+        placed = {str(asset["id"]): self._nest(asset, paths[str(asset["id"])], span) for asset, span in columns}
+        namesakes = Counter(tuple(map(str.casefold, owner.parts)) for owner in self._owners.values())
+        self._names = {key: _name(key, owner, namesakes) for key, owner in self._owners.items()}
+        self.ends = {key: _End(name) for key, name in self._names.items()}
+        self.ends |= {key: _End(self._names[owner], paths[key][-1]) for key, owner in placed.items()}
+
+    def _nest(self, column: dict[str, Any], path: tuple[str, ...], span: Span) -> str:
+        parent: dict[str, Any] = next(reversed(json_text.objects(column.get("hierarchical_path"))), {})
+        key = str(parent.get("id") or self._by_path.get(path[:-1]) or "/".join(path[:-1]))
+        self._owners.setdefault(key, _Owner(path[:-1], _kind(parent) or "table", span.start_line))
+        details = _details(column)
+        self._fields[key].append(Field(path[-1], str(details.get("attributes", {}).get("data_type") or "")))
+        self._details[key].setdefault("columns", {})[path[-1]] = details
+        return key
+
+    def end(self, key: str) -> _End:
+        return self.ends.get(key) or _End(Name((key,), Space.DATASET))
+
+    def descriptions(self) -> tuple[Description, ...]:
+        """A view holds only some of a table's columns, so its layout is open."""
+        return tuple(
+            Description(
+                self._names[key],
+                owner.kind,
+                "" if self._names[key].space is Space.TABLE else ".".join(owner.parts),
+                layout=Layout(tuple(self._fields[key])) if self._fields[key] else None,
+                details=self._details[key],
+                line=owner.line,
+                nicknames=(key,),
+            )
+            for key, owner in self._owners.items()
+        )
+
+
+def _kind(asset: dict[str, Any]) -> str:
+    return str(asset.get("type") or "").lower()
+
+
+def _path_of(asset: dict[str, Any]) -> tuple[str, ...]:
+    """With no hierarchy, the resource key has it, after the technology."""
+    levels = [str(each.get("name") or each.get("id")) for each in json_text.objects(asset.get("hierarchical_path"))]
+    _, *keyed = str(asset.get("resource_key") or "").split("/")
+    own = str(asset.get("name") or (keyed[-1] if keyed else "") or asset["id"])
+    return (*(levels or (keyed[:-1] if keyed[-1:] == [own] else ())), own)
+
+
+def _name(key: str, owner: _Owner, namesakes: Counter[tuple[str, ...]]) -> Name:
+    """Assets that share a whole name are told apart by their ids."""
+    context = ((key,),) if namesakes[tuple(map(str.casefold, owner.parts))] > 1 else ()
+    if owner.kind == "file" and not context:
+        return Name(("/".join(owner.parts),), Space.FILE)
+    if any(word in owner.kind for word in _TABLE_WORDS):
+        return Name(owner.parts, contexts=context, imported=True)
+    return Name((".".join([*(context[0] if context else ()), *owner.parts]),), Space.DATASET)
+
+
+def _details(asset: dict[str, Any]) -> dict[str, Any]:
+    details = {
+        "technology": json_text.dig(asset, "technology", "name"),
+        "data source": json_text.dig(asset, "data_source_definition_asset", "name"),
+        "tags": asset.get("tags"),
+        **{
+            field.replace("_", " "): [term.get("name") for term in json_text.objects(asset.get(field))]
+            for field in syntax.TERM_SECTIONS.values()
+        },
+        "flags": [flag.removeprefix("is_") for flag in syntax.FLAGS if asset.get(flag)],
+        "attributes": {str(each.get("name")): each.get("value") for each in json_text.objects(asset.get("attributes"))},
+        "code": [
+            each.get("code") or each.get("snippet") or each
+            for each in json_text.objects(asset.get("source_code_snippets"))
+        ],
+        **{key.replace("_", " "): asset.get(key) for key in ("resource_key", *list(syntax.JSON_SECTIONS.values())[1:])},
+    }
+    return {key: value for key, value in details.items() if value}

@@ -1,0 +1,35 @@
+"""OpenLineage events. A run's events may lie in many files, so the workspace's first such file reads them all."""
+
+from __future__ import annotations
+
+from lineage_core.model import Diagnostic, InputError, Program, Severity, Span
+from lineage_core.readers.lookup import Lookup, Source
+from lineage_core.readers.openlineage.datasets import Datasets
+from lineage_core.readers.openlineage.events import Event, events_in
+from lineage_core.readers.openlineage.jobs import JobReader
+from lineage_core.readers.openlineage.runs import standing_runs
+from lineage_core.readers.stated import damaged
+
+
+def read(source: Source, lookup: Lookup) -> Program:
+    if lookup.first_of_format(source.entry.format) != source.entry:
+        return Program()
+    events: list[Event] = []
+    diagnostics: list[Diagnostic] = []
+    for entry in lookup.all_of_format(source.entry.format):
+        file = None
+        try:
+            file = lookup.open(entry, include=True)
+            events += events_in(file, diagnostics)
+        except InputError as error:
+            cause = error if file else InputError(f"{entry.path}: {error.cause}")
+            diagnostics.append(damaged(cause, file.position if file else 0))
+    if not events and len(lookup.sources) == 1:
+        first = diagnostics[0] if diagnostics else Diagnostic("", Severity.ERROR, "It is empty.", Span(1, 1))
+        raise InputError(f"This holds no OpenLineage event. {first.message}", line=first.span.start_line)
+    counted = len(events) + len(diagnostics)
+    events.sort(key=lambda event: event.time)
+    datasets = Datasets(events)
+    jobs = JobReader(datasets, lookup, diagnostics)
+    operations = tuple(operation for run in standing_runs(events) for operation in jobs.operations(run))
+    return Program(operations, tuple(diagnostics), datasets.descriptions(), counted, len(events))

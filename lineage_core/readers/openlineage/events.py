@@ -1,0 +1,76 @@
+"""The events of a file: one to a line, an array of them, or a single one."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from lineage_core.formats import json_text
+from lineage_core.formats.json_text import dig
+from lineage_core.model import Diagnostic, InputError, Span
+from lineage_core.readers.lookup import Source
+from lineage_core.readers.stated import damaged
+
+Identity = tuple[str, str]
+"""A job's or a dataset's namespace and name."""
+
+_DECODER = json.JSONDecoder()
+_CONTENT = re.compile(r"[^\s,]")
+_NEXT_EVENT = re.compile(r"\n(?=\{)")
+
+
+class Event(NamedTuple):
+    time: datetime
+    fields: dict[str, Any]
+    span: Span
+
+
+def identity(thing: object) -> Identity | None:
+    namespace, name = dig(thing, "namespace"), dig(thing, "name")
+    return (namespace, name) if isinstance(namespace, str) and isinstance(name, str) and name else None
+
+
+def merge_facets(known: dict[str, Any], thing: object) -> None:
+    """A later facet replaces an earlier one of its name, or withdraws it."""
+    facets = dig(thing, "facets")
+    for name, facet in facets.items() if isinstance(facets, dict) else ():
+        if dig(facet, "_deleted"):
+            known.pop(name, None)
+        else:
+            known[name] = facet
+
+
+def events_in(file: Source, diagnostics: list[Diagnostic]) -> Iterator[Event]:
+    for value, start, end in _values(file.text.text):
+        span = file.text.span(start, end, file.position)
+        try:
+            yield _event(value, span)
+        except InputError as error:
+            diagnostics.append(damaged(error, span=span))
+
+
+def _values(text: str) -> Iterator[json_text.Placed]:
+    """Text that is no JSON comes as None, and reading goes on at the next line that starts an object."""
+    at = 0
+    while content := _CONTENT.search(text, at):
+        start = content.start()
+        try:
+            value, at = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            value, at = None, resumed.start() if (resumed := _NEXT_EVENT.search(text, start)) else len(text)
+        yield from json_text.items(text, start) if isinstance(value, list) else [json_text.Placed(value, start, at)]
+
+
+def _event(value: object, span: Span) -> Event:
+    if not isinstance(value, dict):
+        raise InputError("This is not a valid JSON object.")
+    if not (identity(value.get("job")) or identity(value.get("dataset"))):
+        raise InputError("An event needs a job or a dataset, with a namespace and a name.")
+    try:
+        time = datetime.fromisoformat(value["eventTime"])
+    except (KeyError, TypeError, ValueError):
+        raise InputError("The event has no valid eventTime.") from None
+    return Event(time.replace(tzinfo=time.tzinfo or UTC), value, span)

@@ -1,0 +1,72 @@
+"""The part of a workspace that an export covers: all of it, or the neighbourhood of one asset."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from lineage_core.graph import LineageGraph
+from lineage_core.graph.column_edges import ColumnEdge, column_edges
+from lineage_core.model import Asset, Proof
+from lineage_core.store import Store
+
+MOST_AROUND = 500
+"""Assets on each side of a neighbourhood."""
+
+
+class Selection:
+    def __init__(
+        self, store: Store, *, simplified: bool = False, around: Asset | None = None, depth: int | None = None
+    ) -> None:
+        self.store, self.simplified, self.around = store, simplified, around
+        self._full = (
+            LineageGraph.around(store, around, max_depth=depth, max_nodes=MOST_AROUND)
+            if around
+            else LineageGraph.from_store(store)
+        )
+        self._graph = (self._full.simplified() if simplified else self._full).graph
+        self.all_assets = {asset: self._full.node(asset).asset for asset in sorted(self._full.graph)}
+        self.assets = {key: asset for key, asset in self.all_assets.items() if key in self._graph}
+        """By id, without those that were contracted."""
+
+    def edges(self) -> Iterator[tuple[Asset, Asset, dict[str, Any]]]:
+        """Each with its `proofs`, its `certainty` and what it passes `through`."""
+        for source, target, edge in sorted(self._graph.edges(data=True), key=lambda edge: edge[:2]):
+            yield self.assets[source], self.assets[target], edge
+
+    def proofs_into(self, asset: Asset) -> list[Proof]:
+        return [proof for edge in self._graph.pred[asset.id].values() for proof in edge["proofs"]]
+
+    def sources_of(self, asset: Asset) -> list[Asset]:
+        return [self.assets[source] for source in sorted(self._graph.pred[asset.id])]
+
+    @cached_property
+    def column_edges(self) -> list[ColumnEdge]:
+        operations = None
+        if self.around:
+            writing = (self.store.operations.writing(asset, -1) for asset in self.all_assets.values())
+            operations = {proof.operation for writes in writing for _, proof in writes}
+        found = column_edges(self.store, self.all_assets.keys() - self.assets.keys(), operations)
+        return [edge for edge in found if edge.source in self.assets and edge.target in self.assets]
+
+    @cached_property
+    def column_edges_into(self) -> dict[str, list[ColumnEdge]]:
+        edges = defaultdict(list)
+        for edge in self.column_edges:
+            edges[edge.target].append(edge)
+        return edges
+
+    @cached_property
+    def cut_short(self) -> bool:
+        """Whether assets that lead to the neighbourhood, or from it, were left out by its limits."""
+        import networkx as nx
+
+        if self.around is None:
+            return False
+        graph, start = self._full.graph, self.around.id
+        above, below = ({start, *side(graph, start)} for side in (nx.ancestors, nx.descendants))
+        return any(len(graph.pred[each]) < self.all_assets[each].sources for each in above) or any(
+            len(graph.succ[each]) < self.all_assets[each].dependants for each in below
+        )

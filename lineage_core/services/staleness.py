@@ -1,0 +1,84 @@
+"""Whether the files that a ledger recorded are still what they were. Checked on request, never stored."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from lineage_core.formats.wend.records import Record
+from lineage_core.graph import Node, TableLineage, traverse
+from lineage_core.model import Asset, Direction, Evidence, InputError
+from lineage_core.model.settings import load_settings
+from lineage_core.readers.wend import RECORD
+from lineage_core.store import Store
+
+MOST_CHECKED = 2_000
+
+
+@dataclass(frozen=True)
+class Staleness:
+    changed: dict[str, list[str]]
+    """By the id of each recorded asset that was checked: its inputs that have changed or gone."""
+    behind: set[str]
+    """The ids of the assets that are stale, or are made from one that is."""
+    missing: int
+    """How many of the changed inputs are not there at all, which usually means that a root needs mapping."""
+    problems: list[str]
+    truncated: bool
+
+
+def locator(roots: Mapping[str, str], base: Path) -> Callable[[str], Path]:
+    """From a recorded path to where it is now. The longest matching root wins, and a relative one starts at `base`."""
+    pairs = sorted(((old.replace("\\", "/").rstrip("/"), new) for old, new in roots.items()), reverse=True)
+
+    def locate(recorded: str) -> Path:
+        path = recorded.replace("\\", "/")
+        for old, new in pairs:
+            if f"{path}/".startswith(f"{old}/"):
+                return base / Path(new).expanduser() / path[len(old) :].lstrip("/")
+        return Path(recorded)
+
+    return locate
+
+
+def record_of(store: Store, asset: Asset) -> Evidence | None:
+    if not asset.id.startswith(("file:", "sha256:")):
+        return None
+    writes = store.evidence(proof for _, proof in store.operations.writing(asset))
+    return next((each for each in reversed(writes) if each.kind == RECORD), None)
+
+
+def recorded_root(store: Store, evidence: Evidence) -> str:
+    """The folder that holds all the paths of a record."""
+    record = _record(store, evidence)
+    paths = [posixpath.dirname(path.replace("\\", "/")) for path in (record.path, *dict(record.inputs))]
+    return posixpath.commonpath(paths) if all(path.startswith("/") for path in paths) else paths[0]
+
+
+def _record(store: Store, evidence: Evidence) -> Record:
+    return Record.from_json(store.originals.text(evidence).lines(evidence.start_line, evidence.start_line))
+
+
+def check_staleness(store: Store, start: Asset, roots: Mapping[str, str] | None = None) -> Staleness:
+    """Checks an asset and what lies on either side of it. `roots` adds to the `ledger_roots` of the settings."""
+    lineage = TableLineage(store)
+    sides = [traverse(lineage, Node(start), side, max_nodes=MOST_CHECKED) for side in Direction]
+    assets = {start.id: start} | {each.node.asset.id: each.node.asset for side in sides for each in side.results}
+    locate_under = cache(lambda root: locator(load_settings(Path(root)).ledger_roots | dict(roots or {}), Path(root)))
+    changed, problems, missing = {}, [], set[str]()
+    for asset in assets.values():
+        if evidence := record_of(store, asset):
+            locate = locate_under(evidence.root)
+            try:
+                changed[asset.id] = _record(store, evidence).changed_inputs(locate)
+                missing.update(path for path in changed[asset.id] if not locate(path).exists())
+            except InputError as error:
+                problems.append(str(error))
+    behind = [key for key, inputs in changed.items() if inputs]
+    for key in behind:
+        hops = lineage.expand(Node(assets[key]), Direction.DOWNSTREAM).hops
+        behind += [each for hop in hops if (each := hop.node.asset.id) in assets and each not in behind]
+    return Staleness(changed, set(behind), len(missing), problems, any(side.truncated for side in sides))

@@ -1,0 +1,80 @@
+import pytest
+
+from lineage_core import services
+from lineage_core.model import VALUE_EFFECTS
+from tests.support import SAMPLES, sample
+
+ANSWERS, MANIFEST = sample("dbt/expected.json"), sample("dbt/manifest.json")
+
+
+def files(manifest="manifest.json"):
+    return {
+        f"target/{to}": (SAMPLES / "dbt" / name).read_bytes()
+        for name, to in ((manifest, "manifest.json"), ("catalog.json",) * 2)
+    }
+
+
+def project():
+    """The folder that the manifest was made in."""
+    nodes = [node for node in MANIFEST["nodes"].values() if node["original_file_path"].endswith(".sql")]
+    written = {node["original_file_path"]: node["raw_code"].encode() for node in nodes}
+    compiled = {
+        f"target/{kind}/{n['name']}.sql": n["compiled_code"].encode() for n in nodes for kind in ("compiled", "run")
+    }
+    others = {"dbt_project.yml": "name: bikeshare", "macros/cents.sql": "{% macro cents(x) %} {{ x }} {% endmacro %}"}
+    return written | compiled | others
+
+
+@pytest.mark.parametrize("manifest", ["manifest.json", "manifest.parse_only.json"])
+@pytest.mark.parametrize("selector", [each for each in ANSWERS["dbt_ls"] if not each.startswith("1+")])
+def test_table_lineage_is_what_dbt_lists(estate, manifest, selector):
+    estate.write(files(manifest)).analyze()
+    answer = estate.answer(selector.strip("+").rpartition(":")[2], "upstream" if selector[0] == "+" else "downstream")
+    with estate.open() as store:
+        assets = [each.node.asset for each in (answer.start, *answer.results)]
+        found = {store.assets.details(asset)["dbt node"] for asset in assets}
+        tests = {each.routine for asset in assets for each in store.evidence(store.operations.only_reading(asset))}
+    assert found | (tests if selector[-1] == "+" else set()) == set(ANSWERS["dbt_ls"][selector])
+
+
+def test_columns_are_the_warehouses_and_pass_through_an_ephemeral_model(estate):
+    with estate.write(files()).analyze().open() as store:
+        for node, expected in ANSWERS["warehouse_columns"].items():
+            assert [each.name for each in store.columns.of(services.find(store, node).asset)] == expected
+    traced = {
+        each.node.label.removeprefix("bikeshare.")
+        for each in estate.answer("station_daily.revenue", effects=VALUE_EFFECTS).results
+    }
+    assert {"main.int_trip_fares.fare_cents", "main.plan_prices.price_per_minute", "raw.trips.ended_at"} < traced
+    assert estate.diagnostics() == []
+
+
+def test_with_no_compiled_code_a_diagnostic_says_what_to_run(estate):
+    estate.write(files("manifest.parse_only.json")).analyze()
+    assert "dbt docs generate" in estate.answer("fct_trips.minutes").gaps[0].message
+    assert estate.answer("fct_trips").gaps == []
+
+
+def test_a_projects_folder_counts_nothing_twice_and_proves_with_its_own_files(estate):
+    alone = estate.write(files()).analyze() and estate.graph()
+    graph = estate.write(project()).analyze() and estate.graph()
+    assert (graph["edges"], graph["diagnostics"]) == (alone["edges"], [])
+    (source,) = (each for each in estate.answer("stg_riders.email_hash").results if each.node.column == "email")
+    with estate.open() as store:
+        (proof,) = store.evidence(source.proofs)
+        assert (proof.file, proof.start_line, store.snippet(proof)) == (
+            "models/staging/stg_riders.sql",
+            1,
+            "md5(email) as email_hash",
+        )
+
+
+def test_a_model_that_changed_since_is_a_gap(estate):
+    estate.write(files() | project() | {"models/staging/stg_riders.sql": "select 1"}).analyze()
+    assert estate.diagnostics() == [("dbt-stale", "models/staging/stg_riders.sql", 1)]
+
+
+def test_with_no_manifest_the_refs_still_give_tables(estate):
+    estate.write(project()).analyze()
+    assert {"ops.riders > stg_riders", "int_trip_fares > fct_trips"} < estate.tables()
+    assert {code for code, _, _ in estate.diagnostics()} - {"similar-name"} == {"dbt-not-compiled"}

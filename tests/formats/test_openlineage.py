@@ -1,0 +1,108 @@
+import json
+import shutil
+import xml.etree.ElementTree as ET
+
+import pytest
+
+from lineage_core import services
+from tests.columns.test_cases import load_cases
+from tests.support import SAMPLES, Estate, sample
+
+EVENTS = [json.loads(line) for line in (SAMPLES / "openlineage/events.ndjson").read_text().splitlines()]
+EDGES = {
+    "shop.public.orders > analytics.orders_enriched",
+    "shop.public.customers > analytics.orders_enriched",
+    "analytics.orders_enriched > shop.mart.revenue",
+    "shop.mart.revenue > /data/exports/revenue.csv",
+}
+
+
+def event(run, state, minute, inputs=(), outputs=(), **job_facets):
+    return {
+        "eventTime": f"2026-01-01T00:{minute:02}:00Z",
+        "eventType": state,
+        "run": {"runId": run},
+        "job": {"namespace": "n", "name": "job", "facets": job_facets},
+        "inputs": [{"namespace": "db", "name": name} for name in inputs],
+        "outputs": [{"namespace": "db", "name": name} for name in outputs],
+    }
+
+
+def as_lines(events):
+    return {"events.jsonl": "".join(f"{json.dumps(each)}\n" for each in events)}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        as_lines(EVENTS[::-1]),
+        {"all.json": json.dumps(EVENTS, indent=2)},
+        {f"event-{number}.json": json.dumps(each, indent=1) for number, each in enumerate(EVENTS)},
+    ],
+    ids=["lines", "array", "files"],
+)
+def test_runs_merge_and_symlinks_join(estate, files):
+    estate.write(files).analyze()
+    assert (estate.tables(), estate.diagnostics()) == (EDGES, [])
+    assert estate.answer("warehouse/orders_enriched").start.node.label == "analytics.orders_enriched"
+
+
+@pytest.mark.parametrize("file", ["events.ndjson", "dbt_run.ndjson"])
+def test_column_edges_are_those_stated(estate, file):
+    shutil.copy(SAMPLES / "openlineage" / file, estate.folder)
+    estate.analyze()
+    stated = sample("openlineage/expected.json")["files"][file]["column_edges"]
+
+    def column(end):
+        return ".".join(filter(None, end[1:])).replace("warehouse/", "analytics.")
+
+    table_effects = {edge for edge, effects in estate.columns().items() if effects in ("filter", "join")}
+    assert set(estate.columns()) - table_effects == {f"{column(source)} > {column(target)}" for source, target, _ in stated}
+
+
+def test_the_latest_completed_run_stands(estate):
+    runs = [
+        event("1", "COMPLETE", 1, ["old"], ["t"]),
+        event("2", "START", 2, ["new"]),
+        event("2", "COMPLETE", 3, [], ["t"]),
+    ]
+    estate.write(
+        as_lines([*runs, event("3", "FAIL", 4, ["broken"], ["t"]), event("4", "START", 5, ["next"], ["t"])])
+    ).analyze()
+    assert (estate.tables(), len(estate.graph()["assets"])) == ({"new > t"}, 2)
+
+
+def test_a_job_that_never_completed_is_shown_as_a_doubt(estate):
+    estate.write(as_lines([event("1", "START", 1, ["s"], ["t"])])).analyze()
+    assert estate.answer("t").sentence == "comes from 1 table, 1 step deep; 1 gap"
+
+
+def test_the_sql_gives_columns_where_no_facet_does(estate):
+    sql = {"query": "INSERT INTO t (x) SELECT a FROM s WHERE b > 0"}
+    estate.write(as_lines([event("1", "COMPLETE", 1, ["d.s"], ["d.t"], sql=sql)])).analyze()
+    assert estate.columns() == {"d.s.a > d.t.x": "identity", "d.s.b > d.t": "filter"}
+
+
+def test_a_damaged_event_is_named_and_the_rest_loads(estate):
+    lines = as_lines(EVENTS)["events.jsonl"].splitlines()
+    estate.write({"events.jsonl": "\n".join([lines[0], lines[2][:80], '{"eventTime": 3}', *lines[1:]])}).analyze()
+    assert estate.tables() == EDGES
+    assert estate.diagnostics() == [("damaged-record", "events.jsonl", 2), ("damaged-record", "events.jsonl", 3)]
+
+
+@pytest.mark.parametrize("case", [pytest.param(each, id=each.id) for each in list(load_cases())[::4]])
+def test_an_export_reads_back_with_the_same_edges(estate, tmp_path, case):
+    dialect, script, _ = case.values
+    with estate.sql(script, dialect).open() as store:
+        events = services.export(store, "openlineage")
+    again = Estate(tmp_path / "again").write({"events.jsonl": events.encode()})
+    again.analyze()
+    assert (again.tables(), again.columns(simplified=False)) == (estate.tables(), estate.columns(simplified=False))
+
+
+def test_names_stay_text_in_graphml_and_mermaid(estate):
+    with estate.sql('CREATE TABLE "a""]-->x<b>" AS SELECT c FROM "s&t";').open() as store:
+        graphml, mermaid = (services.export(store, name) for name in ("graphml", "mermaid"))
+    (edge,) = ET.fromstring(graphml.encode()).iterfind(".//{*}edge")
+    assert edge.get("source") == "s&t"
+    assert mermaid == 'flowchart LR\n  n1["a#34;#93;--#62;x#60;b#62;"]\n  n2["s#38;t"]\n  n2 --> n1\n'
