@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from lineage_core.model import Description, Name, Space
@@ -34,13 +34,24 @@ def table_matches(imported: Collection[Key], in_code: Collection[Key]) -> dict[K
     return matches
 
 
+def library_matches(descriptions: Sequence[Description], id_of: Callable[[Name], str]) -> dict[str, Name]:
+    """For each `library.member` that just one located dataset goes by: that dataset's name."""
+    claims: dict[str, dict[str, Name]] = defaultdict(dict)
+    for each in descriptions:
+        for alias in each.aliases:
+            if alias.space is Space.TABLE:
+                claims[id_of(alias)][id_of(each.name)] = each.name
+    return {alias: next(iter(owners.values())) for alias, owners in claims.items() if len(owners) == 1}
+
+
 def file_matches(descriptions: Sequence[Description]) -> Mapping[Name, tuple[Name, str]]:
     """For each path that is an asset keyed by something else: that asset's name, and the reason."""
     keyed = {each.name.parts[0]: each.name for each in descriptions if each.name.space is Space.DIGEST}
     claims = defaultdict(set)
     for each in descriptions:
         for alias in each.aliases:
-            claims[alias].add(each.name)
+            if alias.space is Space.FILE:
+                claims[alias].add(each.name)
     if not keyed and not claims:
         return {}
     digests = {each.name: each.digest for each in descriptions if each.digest and each.name.space is Space.FILE}

@@ -88,7 +88,8 @@ class Locator:
             return self.locate(reference.otherwise, scope)
         if len(possible) > 1 and len(shown := [r for r in possible if (r, key) in self._shown_to_hold]) == 1:
             return [Feed(shown[0], name, Certainty.INFERRED)]
-        return [Feed(r, name, Certainty.AMBIGUOUS if len(possible) > 1 else Certainty.STATED) for r in possible]
+        certainty = Certainty.AMBIGUOUS if len(possible) > 1 or reference.doubtful else Certainty.STATED
+        return [Feed(relation, name, certainty) for relation in possible]
 
     def _reads_its_own_name(self, alias: Feed, key: str) -> bool:
         """`TRIM(name) AS name` shows that a source has a column of the alias's name, and that comes first."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 
-from lineage_core.linking.imports import Key, by_suffix, file_matches, table_matches
+from lineage_core.linking.imports import Key, by_suffix, file_matches, library_matches, table_matches
 from lineage_core.linking.outline import CREATES, DROPS, Outline
 from lineage_core.model import Name, Space
 from lineage_core.model.names import Fold
@@ -65,6 +65,7 @@ class NameIndex:
         self._apart = {frozenset(self._place(name)[0] for name in pair) for o in outlines for pair in o.apart}
         imported = {_keys(name, fold)[0] for name in (*described, *(m.name for m in mentions)) if name.imported}
         self._same_table, self._same_file = table_matches(imported, self._known), file_matches(descriptions)
+        self._same_library = library_matches(descriptions, lambda name: plain_id(name, fold))
         self._created |= imported - self._same_table.keys()
         self._longer = by_suffix(self._known | self._created)
 
@@ -77,6 +78,8 @@ class NameIndex:
         if name.space is not Space.TABLE:
             other, reason = self._same_file.get(name, (name, ""))
             return Binding(self.bind(other).asset if reason else plain_id(name, self._fold), reason)
+        if name.imported and (claim := self._same_library.get(plain_id(name, self._fold))):
+            return Binding(self.bind(claim).asset, "another program gives this library a location")
         if name.imported:
             return self._bind_import(_keys(name, self._fold)[0])
         key, reason = self._place(name)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lineage_core.model import ALL, Certainty, Effect, Layout, Match, Pattern, Reference, Sieve, Span
 from lineage_core.model.names import Fold
+from lineage_core.model.plan import CHARACTER, NUMERIC
 
 
 class Feed(NamedTuple):
@@ -98,7 +99,7 @@ class Shape:
                 return range(ends[0], ends[1] + 1) if len(ends) == 2 else ends
             case Match.TYPE:
                 # A column of unknown type may be of this one.
-                return [n for n, entry in enumerate(self.entries) if entry.type in (pattern.first, "")]
+                return [n for n, entry in enumerate(self.entries) if _class_of(entry.type) in (pattern.first, "")]
         return [n for n, entry in enumerate(self.entries) if pattern.matches_name(entry.name)]
 
     def sifted(self, sieve: Sieve, fold: Fold) -> Sequence[int]:
@@ -111,6 +112,12 @@ class Shape:
         for pattern in sieve.exclude:
             kept -= {n for n in self.matching(pattern, fold) if pattern.match is not Match.TYPE or self.entries[n].type}
         return sorted(kept)
+
+
+def _class_of(column_type: str) -> str:
+    """The two that a pattern can ask for."""
+    is_text = any(word in column_type for word in ("char", "text", "string", "clob"))
+    return column_type and (CHARACTER if is_text else NUMERIC)
 
 
 ShapeOf = Callable[[int], Shape]

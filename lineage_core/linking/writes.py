@@ -76,10 +76,16 @@ class Target:
         certainty = Certainty.STATED
         if write.by_position and (shape.open or any(entry.references or entry.feeds for entry in shape.entries)):
             certainty, self.doubt = Certainty.INFERRED, "its layout is not known, so the selected names are assumed"
+        is_bounded = write.within_layout and not self.before.open
+        allowed = {self.fold(each.name) for each in self.before.fields} if is_bounded else None
         for position, entry in enumerate(shape.entries):
             # Adding a column to a layout supplies no values.
             if write.mode is Mode.ALTER and not entry.references:
                 continue
+            if allowed is not None and self.fold(entry.name) not in allowed:
+                continue
+            if not write.by_position and shape.positions[self.fold(entry.name)] != position:
+                continue  # Of columns that share a name, the first is kept.
             name = ALL if write.by_position and entry.name.startswith(UNNAMED) else entry.name
             resolver.feed(self.slot(name, entry.span), Feed(scope, position, certainty), Effect.IDENTITY)
         if self.doubt and ALL not in self._slots and not shape.open:

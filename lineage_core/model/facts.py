@@ -64,6 +64,8 @@ class Write(Record, frozen=True):
     drops: tuple[str, ...] = ()
     renames: tuple[tuple[str, str], ...] = ()
     """With `drops`, the changes that an ALTER makes to the layout besides adding its scope's columns."""
+    within_layout: bool = False
+    """Columns that the asset's layout lacks are left out."""
 
 
 class Operation(Record, frozen=True):
@@ -115,7 +117,7 @@ class Description(Record, frozen=True):
     """Tags, terms and attributes, as JSON values."""
     line: int = 1
     aliases: tuple[Name, ...] = ()
-    """Paths that mean this asset."""
+    """Paths, and names in SAS libraries, that mean this asset."""
     nicknames: tuple[str, ...] = ()
     """Other names that a user may find it by. They link nothing."""
     rank: int = 0

@@ -26,6 +26,9 @@ ALL = "*"
 UNNAMED = "_col_"
 """Followed by its position, the name of an output that its author gave none."""
 
+NUMERIC, CHARACTER = "numeric", "character"
+"""The classes of type that a pattern can pick."""
+
 Places: TypeAlias = tuple[tuple[int, ...], ...]
 """Groups of relations, searched in order. A scope's own number stands for its aliases."""
 
@@ -103,13 +106,16 @@ class Reference(Record, frozen=True):
     """It is no fault if no relation holds the column."""
     otherwise: Reference | None = None
     """The reading to take unless a layout lists the column: `w` may be a column, or the row of `weights AS w`."""
+    doubtful: bool = False
+    """Nothing shows that the column exists, so where only an unknown layout could hold it, it is one reading."""
 
 
 class Output(Record, frozen=True, tag=0, tag_field="item"):
     """One named column of a scope. Named `ALL`, it stands for columns whose names depend on the data."""
 
     name: str
-    span: Span
+    span: Span | None
+    """None where the author wrote nothing for it, so that it is no evidence."""
     references: tuple[Reference, ...] = ()
     type: str = ""
     fields: tuple[str, ...] = ()
@@ -122,7 +128,7 @@ class Selector(Record, frozen=True, tag=1, tag_field="item"):
     """Many columns at once: `*` and its relatives."""
 
     relations: tuple[int, ...]
-    span: Span
+    span: Span | None
     sieve: Sieve = Sieve()
     rename: tuple[tuple[str, str], ...] = ()
     replace: tuple[Output, ...] = ()

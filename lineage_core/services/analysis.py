@@ -46,14 +46,16 @@ def analyze(
     only: Sequence[str] = (),
     keep_going: bool = False,
     rebuild: bool = False,
+    confined: bool = False,
     jobs: int = 0,
     progress: Progress | None = None,
 ) -> Analysis:
     """Read what has changed under `paths` and bring the store up to date, in one transaction.
 
     `dialect` is remembered by the store until another, or `"auto"`, is given. `only` has globs of the files to read;
-    other changed files stay pending. `rebuild` ignores the parse cache. `jobs` is the number of worker processes; with
-    0, files are read in this process and have no deadline.
+    other changed files stay pending. `rebuild` ignores the parse cache. `confined` keeps the settings from naming
+    files outside `paths`. `jobs` is the number of worker processes; with 0, files are read in this process and have no
+    deadline.
 
     Raises `RefreshAbortedError` if a file has a new error, unless `keep_going`. After any failure the store has its
     old facts, and a record of the run.
@@ -64,7 +66,7 @@ def analyze(
     started, clock = datetime.now(UTC).isoformat(timespec="seconds"), time.perf_counter()
     with refreshing(workspace.store) as transaction, rare_collections():
         try:
-            inventory = take_inventory(workspace.paths)
+            inventory = take_inventory(workspace.paths, confined=confined)
             options = _options(workspace, inventory, dialect, transaction.options)
             cache = CacheRefresh(
                 transaction.cache, inventory, Surveyor(inventory, options.dialect), progress or _silent

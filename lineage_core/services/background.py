@@ -31,6 +31,7 @@ class BackgroundRefresh:
             "dialect": dialect,
             "jobs": worker_count(jobs),
             "keep_going": keep_going,
+            "confined": workspace.confined,
         }
         self._thread = threading.Thread(target=self._watch, args=(json.dumps(request),), daemon=True)
         self._thread.start()

@@ -51,8 +51,11 @@ def glob_matcher(globs: Sequence[str]) -> GitIgnoreSpec:
         raise InputError(f"This glob cannot be used: {error}") from None
 
 
-def take_inventory(paths: Sequence[Path]) -> Inventory:
-    """`paths` must be resolved. A file under two of them counts once, under the first."""
+def take_inventory(paths: Sequence[Path], *, confined: bool = False) -> Inventory:
+    """`paths` must be resolved. A file under two of them counts once, under the first.
+
+    Unless `confined`, the SAS files that the settings name elsewhere can be included too.
+    """
     inventory = Inventory()
     roots = [path if path.is_dir() else path.parent for path in paths]
     prefixes = _label_prefixes(roots)
@@ -66,8 +69,19 @@ def take_inventory(paths: Sequence[Path]) -> Inventory:
                 seen.add(location)
                 inventory.entries.append(entry)
                 inventory.named.update([entry.label] * (path != root))
+    for folder, settings in () if confined else inventory.settings.items():
+        elsewhere = (path for path in _sas_files(Path(folder), settings) if str(path) not in seen)
+        inventory.entries += [Entry(path.as_posix(), str(path.parent), path.name) for path in dict.fromkeys(elsewhere)]
     inventory.entries.sort(key=lambda entry: entry.label)
     return inventory
+
+
+def _sas_files(root: Path, settings: Settings) -> Iterator[Path]:
+    for written in filter(None, [*settings.sas.autocall, settings.sas.autoexec]):
+        path = Path(os.path.normpath(root / written))
+        if not path.exists():
+            raise InputError(f"There is no file or folder at {written}.", str(root / SETTINGS_FILE))
+        yield from filter(Path.is_file, sorted(path.glob("*.[sS][aA][sS]")) if path.is_dir() else [path])
 
 
 def _label_prefixes(roots: Sequence[Path]) -> dict[Path, str]:

@@ -37,6 +37,8 @@ class Surveyor:
         return self._applying(entry)[0]
 
     def _applying(self, entry: Entry) -> tuple[Settings, str]:
+        if entry.root not in self._settings:  # The settings named it, elsewhere.
+            return Settings(), ""
         by_glob = [name for globs, name in self._dialects[entry.root] if globs.match_file(entry.path)]
         return self._variant(entry.root, self._flag or (by_glob[-1] if by_glob else self._settings[entry.root].dialect))
 

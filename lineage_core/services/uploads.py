@@ -30,10 +30,10 @@ def save_upload(files: Iterable[tuple[str, bytes]]) -> str:
         raise UsageError("Choose at least one file.")
     tops = list((home / "upload").iterdir())
     if len(saved) == 1 and is_store(saved[0]):
-        _workspaces[token] = Workspace((), saved[0])
+        _workspaces[token] = Workspace((), saved[0], confined=True)
     else:
         root = tops[0] if len(tops) == 1 and tops[0].is_dir() else home / "upload"
-        _workspaces[token] = Workspace((root,), home / "store.db")
+        _workspaces[token] = Workspace((root,), home / "store.db", confined=True)
     return token
 
 

@@ -38,6 +38,8 @@ def example_path() -> Path:
 class Workspace:
     paths: tuple[Path, ...]
     store: Path
+    confined: bool = False
+    """Its settings are not trusted to name anything outside it."""
 
     @property
     def read_only(self) -> bool:

@@ -57,7 +57,9 @@ def test_column_edges_are_those_stated(estate, file):
         return ".".join(filter(None, end[1:])).replace("warehouse/", "analytics.")
 
     table_effects = {edge for edge, effects in estate.columns().items() if effects in ("filter", "join")}
-    assert set(estate.columns()) - table_effects == {f"{column(source)} > {column(target)}" for source, target, _ in stated}
+    assert set(estate.columns()) - table_effects == {
+        f"{column(source)} > {column(target)}" for source, target, _ in stated
+    }
 
 
 def test_the_latest_completed_run_stands(estate):

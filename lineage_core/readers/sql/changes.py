@@ -305,4 +305,4 @@ def _also(output: Output, references: Sequence[Reference]) -> Output:
 
 
 def _under(output: Output, conditions: tuple[Span, ...]) -> Output:
-    return replace(output, span=replace(output.span, under=conditions)) if conditions else output
+    return replace(output, span=replace(output.span, under=conditions)) if conditions and output.span else output

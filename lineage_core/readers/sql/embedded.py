@@ -13,6 +13,7 @@ from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError
 from lineage_core.readers.sql.scripts import new_script
 from lineage_core.readers.sql.scripts.assignments import is_query, lowered_query
 from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.guesses import guessed_reads
 from lineage_core.readers.sql.scripts.lexis import lexis_for
 from lineage_core.readers.sql.segments import SpanAt
 
@@ -28,10 +29,10 @@ _OTHER_NAMES = {
 }
 
 
-def dialect_called(product: object) -> str:
+def dialect_called(product: object, default: str = "") -> str:
     """The nearest dialect to a database, as other tools name it."""
     name = str(product or "").lower().partition(":")[0]
-    return name if name in NAMES else _OTHER_NAMES.get(name, GENERIC)
+    return name if name in NAMES else _OTHER_NAMES.get(name, default or GENERIC)
 
 
 class EmbeddedSql:
@@ -55,6 +56,10 @@ class EmbeddedSql:
                 self._script.session.alias(name, table)
             statement = code.cut(0, len(re.sub(r"[\s;]+\Z", "", code.mask)))
             return lowered_query(self._script, statement, statement)[:2]
+
+    def tables_named(self, code: Code) -> list[Name]:
+        """A guess, for a diagnostic on code that cannot be read."""
+        return guessed_reads(code, self._script.session)
 
     def statements(self, code: Code) -> Program:
         """Temporary tables last from one call to the next, as in one connection."""

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import ALL, ROW_EFFECTS, Effect, Places, Reference, Span, compose
+from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.frames import Frame
-from lineage_core.readers.sql.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
 from lineage_core.readers.sql.segments import offset_of
 from lineage_core.readers.sql.variables import VALUE

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from lineage_core.model import Name
 from lineage_core.model.names import name_folding
 from lineage_core.readers.lookup import Lookup
+from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.grammar import Grammar
-from lineage_core.readers.sql.placeholders import revealed
 from lineage_core.readers.sql.routine_notes import DATA_FUNCTION, ROUTINE
 from lineage_core.readers.sql.variables import Holder, Value, Variables
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lineage_core.model import Call, Mode, Name, Operation, Severity, Write
-from lineage_core.readers.sql.placeholders import has_placeholder
+from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.scripts import assignments
 from lineage_core.readers.sql.scripts.code import Code, joined
 from lineage_core.readers.sql.scripts.guesses import guessed_reads, guessed_writes

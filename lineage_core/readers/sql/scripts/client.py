@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from lineage_core.model import Call, Diagnostic, InputError, Severity, Span
 from lineage_core.model.wording import listed
 from lineage_core.readers.lookup import Lookup, Source
-from lineage_core.readers.sql.placeholders import revealed
+from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.scripts.code import Code, joined
 from lineage_core.readers.sql.scripts.lexis import Lexis
 from lineage_core.readers.sql.scripts.templates import Templates, placeholder_pattern

@@ -10,7 +10,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from lineage_core.model import Span
-from lineage_core.readers.sql.placeholders import revealed
+from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.scripts.lexis import Lexis, flattened
 from lineage_core.readers.sql.segments import SpanAt
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.grammar import UnparsableError
-from lineage_core.readers.sql.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.plan_builder import UnsupportedError
 from lineage_core.readers.sql.scripts import assignments, calls, data_statements, declarations, moves, transfers
 from lineage_core.readers.sql.scripts.code import Code

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import count, product
 
-from lineage_core.readers.sql.placeholders import disguised
+from lineage_core.readers.placeholders import disguised
 from lineage_core.readers.sql.scripts.code import Code
 from lineage_core.readers.sql.scripts.lexis import TEXT, form
 from lineage_core.readers.sql.variables import MOST_TEXTS, Variables

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from lineage_core.model import Diagnostic, Severity, Span
-from lineage_core.readers.sql.placeholders import disguised
+from lineage_core.readers.placeholders import disguised
 
 _EVERYWHERE = (
     r"\$\{[\w.:-]+\}|\$\([\w.-]+\)|\{\{-?\s*[^\W\d](?s:.{0,4000}?)\}\}|\{%(?s:.{0,4000}?)%\}|\{#(?s:.{0,20000}?)#\}"

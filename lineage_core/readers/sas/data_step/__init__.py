@@ -1,0 +1,16 @@
+"""The DATA step, down to each assignment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage_core.readers.sas.data_step.control import Control
+from lineage_core.readers.sas.data_step.step import DataStep
+from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Statement
+
+
+def read_data_step(session: Session, statements: Sequence[Statement]) -> None:
+    step = DataStep(session, statements)
+    Control(step, statements[1:]).run()
+    step.finish()

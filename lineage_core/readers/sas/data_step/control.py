@@ -1,0 +1,204 @@
+"""IF, SELECT and DO in a DATA step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage_core.model import Effect
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.data_step.actions import Actions
+from lineage_core.readers.sas.data_step.step import Condition, DataStep
+from lineage_core.readers.sas.data_step.vector import State
+from lineage_core.readers.sas.statements import Statement
+
+MOST_UNROLLED = 5_000
+"""Statements that one step may be read again for, to pair the members of arrays."""
+
+
+def _keyword(tokens: t.Tokens) -> str:
+    """Keywords are not reserved: `end = 1;` is an assignment."""
+    return "" if t.key_at(tokens, 1) == "=" else t.key_at(tokens, 0)
+
+
+class Control:
+    def __init__(self, step: DataStep, statements: Sequence[Statement]) -> None:
+        self._step, self._statements, self._actions = step, statements, Actions(step)
+        self._at, self._budget = 0, MOST_UNROLLED
+        jumps = any(
+            token.key in ("goto", "link", "go") and _is_jump(each.tokens, token)
+            for each in statements
+            for token in each.tokens
+        )
+        step.vector.never_replaces = jumps
+
+    def run(self) -> None:
+        while self._at < len(self._statements):
+            self._block()
+
+    def _peek(self) -> str:
+        return _keyword(self._statements[self._at].tokens) if self._at < len(self._statements) else "end"
+
+    def _next(self) -> t.Tokens:
+        self._step.statement = self._statements[self._at]
+        self._at += 1
+        return self._step.statement.tokens
+
+    def _block(self) -> None:
+        """Through its END."""
+        while self._peek() != "end":
+            self._execute(self._next())
+        self._at += 1
+
+    def _execute(self, tokens: t.Tokens) -> None:
+        if t.key_at(tokens, 1) == ":" and tokens[0].key not in ("input", "put"):
+            tokens = tokens[2:]
+        word = _keyword(tokens)
+        if word == "if":
+            self._if(tokens)
+        elif word == "do":
+            self._do(tokens)
+        elif word == "select":
+            self._select(tokens)
+        elif word in ("else", "when", "otherwise"):  # Its IF or SELECT is in another branch of a macro.
+            action = tokens[t.closing(tokens, 1) + 1 if word == "when" else 1 :]
+            self._either([self._branch(self._step.condition(tokens[:1], ()), action), self._step.vector.state])
+        elif tokens:
+            self._actions.execute(tokens)
+
+    def _branch(self, condition: Condition, action: t.Tokens) -> State:
+        """The state that an action leaves. The current one is put back."""
+        vector = self._step.vector
+        before, vector.state = vector.state, dict(vector.state)
+        with self._step.under(condition):
+            self._execute(action)
+        after, vector.state = vector.state, before
+        return after
+
+    def _either(self, states: list[State]) -> None:
+        self._step.vector.merge(states)
+
+    def _if(self, tokens: t.Tokens) -> None:
+        step, states, passed = self._step, list[State](), _Passed()
+        while _keyword(tokens) == "if" and (then := t.find(tokens, ("then",))) < len(tokens):
+            if [token.key for token in tokens[1:then]] == ["0"] and t.key_at(tokens, then + 1) == "set":
+                self._actions.take_layout(tokens[then + 1 :])
+            else:
+                states.append(
+                    self._branch(passed.then(step.condition(tokens[:then], tokens[1:then])), tokens[then + 1 :])
+                )
+            if self._peek() != "else":
+                self._either([*states, step.vector.state])
+                return
+            tokens = self._next()[1:]
+        if passed.last:
+            self._either([*states, self._branch(passed.last, tokens)])
+        elif _keyword(tokens) == "if":
+            step.rows += [*step.read(tokens[1:], Effect.FILTER, step.span_of(tokens)), *step.deciding(Effect.FILTER)]
+        else:
+            self._execute(tokens)
+
+    def _select(self, tokens: t.Tokens) -> None:
+        step, states, passed = self._step, list[State](), _Passed()
+        passed.then(step.condition(tokens, tokens[1:]))
+        has_otherwise = False
+        while (word := self._peek()) != "end":
+            tokens = self._next()
+            if word == "when":
+                end = t.closing(tokens, 1) + 1
+                states.append(self._branch(passed.then(step.condition(tokens[:end], tokens[1:end])), tokens[end:]))
+            elif word == "otherwise":
+                has_otherwise = True
+                states.append(self._branch(passed.then(step.condition(tokens[:1], ())), tokens[1:]))
+            else:
+                self._execute(tokens)
+        self._at += 1
+        # With no OTHERWISE, a value that no WHEN takes stops the step.
+        self._either(
+            states if states and (has_otherwise or not step.vector.never_replaces) else [*states, step.vector.state]
+        )
+
+    def _do(self, tokens: t.Tokens) -> None:
+        step = self._step
+        if len(tokens) == 1:
+            self._block()
+            return
+        test = t.find(tokens, ("while", "until"))
+        if t.key_at(tokens, 1) == "over" and (array := step.arrays.get(t.key_at(tokens, 2))):
+            index, values = array.implicit_index, array.dimensions[0] if array.dimensions else None
+        elif t.key_at(tokens, 2) == "=":
+            index, values = tokens[1].key, self._values(tokens[3:test])
+            step.assign(
+                tokens[1:2], step.span_of(tokens), step.read(_without_words(tokens[3:test]), Effect.TRANSFORMATION)
+            )
+        else:
+            index, values = "", None
+        if values and test == len(tokens) and self._worth_unrolling(len(values)):
+            self._unroll(index, values)
+            return
+        step.constants.pop(index, None)
+        # It goes round at least once, unless its test comes first or its bounds come from data.
+        certain = bool(values) or t.key_at(tokens, 1) == "until"
+        with step.vector.loop(may_be_skipped=not certain or t.key_at(tokens, test) == "while"):
+            bounds = [*_without_words(tokens[3:test]), *tokens[test + 1 :]] if index else tokens[test + 1 :]
+            with step.under(step.condition(tokens, bounds)):
+                self._block()
+
+    def _values(self, tokens: t.Tokens) -> Sequence[int] | None:
+        found: list[int] = []
+        for item in t.split(tokens):
+            to, by = t.find(item, ("to",)), t.find(item, ("by",))
+            parts = item[: min(to, by)], item[to + 1 : by if by > to else None], item[by + 1 : to if to > by else None]
+            first, last, stride = (self._step.number(part) if part else "" for part in parts)
+            if not isinstance(first, int) or last is None or stride in (None, 0):
+                return None
+            stride, last = int(stride or 1), first if last == "" else int(last)
+            found += range(first, last + (1 if stride > 0 else -1), stride)[: MOST_UNROLLED + 1]
+        return found
+
+    def _worth_unrolling(self, rounds: int) -> bool:
+        depth, end, arrays = 1, self._at, self._step.arrays
+        while depth and end < len(self._statements):
+            tokens = self._statements[end].tokens
+            opens = any(
+                token.key in ("do", "select") and t.key_at(tokens, at + 1) != "=" for at, token in enumerate(tokens)
+            )
+            depth, end = depth + opens - (_keyword(tokens) == "end"), end + 1
+        body = self._statements[self._at : end]
+        if rounds * len(body) > self._budget or not any(token.key in arrays for each in body for token in each.tokens):
+            return False
+        self._budget -= rounds * len(body)
+        return True
+
+    def _unroll(self, index: str, values: Sequence[int]) -> None:
+        start = self._at
+        for value in values:
+            self._at, self._step.constants[index] = start, value
+            self._block()
+        self._step.constants.pop(index, None)
+
+
+class _Passed:
+    """A later branch is taken only if the earlier tests fail, so it rests on them too."""
+
+    def __init__(self) -> None:
+        self.last: Condition | None = None
+
+    def then(self, condition: Condition) -> Condition:
+        earlier = self.last.references if self.last else ()
+        known = {(each.column, each.places) for each in condition.references}
+        others = (each for each in earlier if (each.column, each.places) not in known)
+        self.last = Condition(condition.span, (*condition.references, *others))
+        return self.last
+
+
+def _without_words(tokens: t.Tokens) -> t.Tokens:
+    return [token for token in tokens if token.key not in ("to", "by")]
+
+
+def _is_jump(tokens: t.Tokens, word: t.Token) -> bool:
+    at = tokens.index(word)
+    return (
+        t.key_at(tokens, at - 1) in ("", "then", "else", "otherwise", ")")
+        and len(tokens) - at in (2, 3)
+        and tokens[at + 1].kind == t.NAME
+    )

@@ -1,0 +1,92 @@
+"""INFILE and INPUT, FILE and PUT."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lineage_core.model import ALL, Effect, Mode, Name, Output, Reference, Scope, Write
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.data_step.step import DataStep
+
+_OWN_VARIABLES = ("end", "eov", "length", "line", "column", "filename", "filevar", "_infile_")
+
+
+class Files:
+    def __init__(self, step: DataStep) -> None:
+        self._step, self._plan = step, step.plan
+        self._source: int | None = None
+        self._in_order, self._fields_read = False, 0
+        self._target: Name | None = None
+        self._written: dict[Name, tuple[Mode, list[Output], list[Reference]]] = {}
+        step.on_finish.append(self._finish)
+
+    def _named(self, tokens: t.Tokens, *, writing: bool) -> Name | None:
+        step, options = self._step, t.settings(tokens[2:])
+        step.vector.hidden.update(options[name][0].key for name in _OWN_VARIABLES if options.get(name))
+        if "filevar" in options:
+            step.session.gap(
+                "unknown-name", "The file's name comes from data.", step.statement.span_of(tokens), anywhere=True
+            )
+        member = tokens[3].value if t.key_at(tokens, 2) == "(" and len(tokens) > 3 else ""
+        return step.session.libraries.file(tokens[1], writing=writing, member=member) if len(tokens) > 1 else None
+
+    def infile(self, tokens: t.Tokens) -> None:
+        name = self._named(tokens, writing=False)
+        self._source = None if name is None else self._plan.read(name)
+        self._in_order = name is not None and self._step.session.lookup.has_header(name)
+        if self._source is not None:
+            line = Reference(ALL, ((self._source,),), Effect.TRANSFORMATION)
+            self._step.flags["_infile_"] = line
+            self._step.vector.add_rows(self._source)
+
+    def input(self, tokens: t.Tokens) -> None:
+        """Without the file's header, a field is known only by the variable that it is read into."""
+        step, span = self._step, self._step.span_of(tokens)
+        in_order = self._in_order and not any(token.key in ("@", "+", "#") for token in tokens[1:-1])
+        for target in _items(tokens, step):
+            field = self._fields_read if in_order else target[0].name
+            self._fields_read += 1
+            found = [] if self._source is None else [Reference(field, ((self._source,),), Effect.IDENTITY)]
+            step.assign(target, span, found)
+
+    def file(self, tokens: t.Tokens) -> None:
+        if target := self._named(tokens, writing=True):
+            mode = Mode.APPEND if any(token.key == "mod" for token in tokens[2:]) else Mode.REPLACE
+            self._written.setdefault(target, (mode, [], []))
+        self._target = target
+
+    def put(self, tokens: t.Tokens) -> None:
+        step = self._step
+        if self._target is None:
+            step.plan.add(
+                Scope("", step.plan.span, (), (), tuple(r for each in _items(tokens, step) for r in step.read(each)))
+            )
+            return
+        _, outputs, rows = self._written[self._target]
+        span = step.span_of(tokens)
+        outputs += [Output(item[0].name, span, tuple(step.read(item))) for item in _items(tokens, step)]
+        if any(token.key == "_all_" for token in tokens):
+            outputs.append(Output(ALL, span, tuple(step.vector.matching(lists.EVERY_VARIABLE, Effect.IDENTITY))))
+        rows += [*step.deciding(Effect.FILTER), *step.rows]
+
+    def _finish(self) -> None:
+        plan = self._plan
+        for name, (mode, outputs, rows) in self._written.items():
+            lines = [plan.add(Scope("", plan.span, (), (output,))) for output in outputs]
+            lines.append(plan.add(Scope("", plan.span, (self._step.vector.inputs,), (), tuple(dict.fromkeys(rows)))))
+            plan.writes.append(Write(name, mode, "file", scope=plan.by_name(lines)))
+
+
+def _items(tokens: t.Tokens, step: DataStep) -> Iterator[t.Tokens]:
+    """The variables and array elements, without pointer controls and formats."""
+    at = 1
+    while at < len(tokens):
+        token, end = tokens[at], at + 1
+        if token.key in step.arrays and t.is_bracket(tokens, end):
+            end = t.closing(tokens, end) + 1
+            yield tokens[at:end]
+        elif token.kind == t.NAME and tokens[at - 1].key not in ("@", "+", "#") and token.key != "_page_":
+            end += 2 * (t.key_at(tokens, end) == "-" and tokens[min(end + 1, len(tokens) - 1)].kind == t.NAME)
+            yield from ([token._replace(key=name.lower(), text=name)] for name in lists.names_in(tokens[at:end]))
+        at = end

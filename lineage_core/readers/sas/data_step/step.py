@@ -1,0 +1,265 @@
+"""One DATA step: its inputs and outputs, what its expressions read, and the conditions around the current statement."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lineage_core.model import Effect, Mode, Output, Pattern, Reference, Scope, Selector, Sieve, Span, compose
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.data_step.arrays import Array
+from lineage_core.readers.sas.data_step.vector import State, Vector
+from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
+from lineage_core.readers.sas.expressions import uses
+from lineage_core.readers.sas.macros.arithmetic import evaluate
+from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Statement
+
+_MOST_CONDITIONS = 6
+_GIVING_ROWS = frozenset({"set", "merge", "update", "modify", "input", "output", "do", "if"})
+_ELEMENT = re.compile(r"(?i)(?:\A|\b(?:then|else|otherwise)\b)\s*(\w+)\s*[\[{(][^=]*[\]})]\s*[=+]")
+_SUM = re.compile(r"(?i)(?:\A|\b(?:then|else|otherwise)\b|\A\s*when\s*\(.*?\))\s*(\w+)\s*\+")
+
+
+class Condition(NamedTuple):
+    span: Span
+    references: Sequence[Reference]
+
+
+class _Capture(NamedTuple):
+    snapshot: State
+    span: Span
+    rows: list[Reference]
+    targets: list[str]
+    """Empty for all."""
+
+
+class DataStep:
+    def __init__(self, session: Session, statements: Sequence[Statement]) -> None:
+        self.session, self.plan, self._heading = session, StepPlan(session, statements), statements[0]
+        tokens = [each.tokens for each in statements[1:]]
+        assigned = {
+            a.key
+            for each in tokens
+            for a, b in zip(each, each[1:], strict=False)
+            if b.key == "=" and _is_target(each, a)
+        }
+        sums = {found.lower() for each in statements[1:] if "+" in each.text for found in _SUM.findall(each.text)}
+        self.vector = Vector(self.plan, assigned | sums)
+        self.vector.retained |= sums
+        for each in tokens:
+            if t.key_at(each, 0) == "retain" and t.key_at(each, 1) != "=":
+                names = {name.lower() for name in lists.names_in(each[1:])}
+                self.vector.retained |= names or self.vector.assigned
+        self.assigned_arrays = assigned | {
+            found.lower() for each in statements[1:] for found in _ELEMENT.findall(each.text)
+        }
+        self.statement = statements[0]
+        self.arrays: dict[str, Array] = {}
+        self.objects: dict[str, Callable[[str, t.Tokens, Effect], list[Reference]]] = {}
+        """For each hash object: what calls one of its methods, and gives what the result rests on."""
+        self.constants: dict[str, int] = {}
+        """The indexes of the loops that are being unrolled."""
+        self.flags: dict[str, Reference] = {}
+        """The variables of IN= and NOBS=, which stand for an input's rows."""
+        self.by: list[str] = []
+        self.conditions: list[Condition] = []
+        self.rows: list[Reference] = []
+        self.edits: dict[str, list[t.Token]] = {"keep": [], "drop": [], "rename": []}
+        self.edit_span = self.plan.span
+        self.on_finish: list[Callable[[], None]] = []
+        self.has_output = False
+        self.has_rows = "stop" not in (words := {each.word for each in statements}) or bool(words & _GIVING_ROWS)
+        self._captures: list[_Capture] = []
+        self._implicit: list[_Capture] = []
+        self._early_ends: list[State] = []
+
+    def span_of(self, tokens: t.Tokens) -> Span:
+        span = self.statement.span_of(tokens)
+        shown = (replace(each.span, via=(), under=()) for each in self.conditions[-_MOST_CONDITIONS:])
+        return replace(span, under=(*span.under, *shown)) if self.conditions else span
+
+    def deciding(self, effect: Effect) -> list[Reference]:
+        return [replace(each, effect=effect) for condition in self.conditions for each in condition.references]
+
+    @contextmanager
+    def under(self, condition: Condition) -> Iterator[None]:
+        self.conditions.append(condition)
+        yield
+        self.conditions.pop()
+
+    def condition(self, shown: t.Tokens, test: t.Tokens) -> Condition:
+        span = self.statement.span_of(shown)
+        return Condition(span, self.read(test, Effect.CONDITIONAL, span))
+
+    def read(self, tokens: t.Tokens, effect: Effect = Effect.IDENTITY, span: Span | None = None) -> list[Reference]:
+        found: list[Reference] = []
+        for what, how, subscript in uses(tokens, effect, self._takes_brackets):
+            if isinstance(what, t.Token):
+                found += self.plan.behind(what, how, span)
+            elif isinstance(what, Pattern):
+                found += self.vector.matching(what, how, span)
+            elif what.lower() in self.arrays:
+                found += self._elements(what.lower(), subscript, how, span)
+            else:
+                found += self._named(what, subscript, how, span)
+        return found
+
+    def _takes_brackets(self, key: str) -> bool:
+        return key in self.arrays or "." in key
+
+    def _named(self, name: str, arguments: t.Tokens | None, effect: Effect, span: Span | None) -> list[Reference]:
+        key = name.lower()
+        owner, dot, member = key.partition(".")
+        if dot and owner in ("first", "last"):
+            keys = self.by[: self.by.index(member) + 1] if member in self.by else [member]
+            framing = compose(Effect.WINDOW, effect)
+            return [each for by in keys for each in self.vector.references(by, framing, span)]
+        if dot and owner in self.objects:
+            return [
+                replace(each, span=each.span or span) for each in self.objects[owner](member, arguments or (), effect)
+            ]
+        if key in self.flags:
+            return [replace(self.flags[key], effect=compose(self.flags[key].effect, effect), span=span)]
+        if key in self.vector.hidden and key not in self.vector.assigned:
+            return []
+        return self.read(arguments or (), effect, span) if dot else self.vector.references(name, effect, span)
+
+    def number(self, tokens: t.Tokens) -> int | None:
+        """The value of a whole-number expression, if it is the same in every run."""
+        words, index = [], 0
+        while index < len(tokens):
+            key, array = tokens[index].key, self.arrays.get(t.key_at(tokens, index + 2))
+            if key in ("dim", "hbound", "lbound") and array and t.key_at(tokens, index + 3) == ")":
+                words.append(str(array.bound(key)))
+                index += 4
+            else:
+                words.append(str(self.constants.get(key, key)))
+                index += 1
+        value = evaluate(" ".join(words), decimals=True) if all(not word[0].isalpha() for word in words) else None
+        return int(value) if value is not None and value == int(value) else None
+
+    def members(self, array: str, subscript: t.Tokens | None) -> tuple[Sequence[str | Pattern], bool]:
+        """Those that a subscript may pick, and whether it is known to pick just that one."""
+        found = self.arrays[array]
+        index = (
+            [self.constants.get(found.implicit_index)]
+            if subscript is None
+            else list(map(self.number, t.split(subscript)))
+        )
+        member = found.member(index)
+        return ([member], True) if member else (found.members, False)
+
+    def _elements(self, array: str, subscript: t.Tokens | None, effect: Effect, span: Span | None) -> list[Reference]:
+        members, exact = self.members(array, subscript)
+        found = [] if exact else self.read(subscript or (), compose(Effect.CONDITIONAL, effect), span)
+        for member in members:
+            found += (self.vector.references if isinstance(member, str) else self.vector.matching)(member, effect, span)  # type: ignore[arg-type]
+        return found
+
+    def assign(self, target: t.Tokens, span: Span, references: Sequence[Reference], *, replaces: bool = True) -> None:
+        """The target is a variable, an array's element, or a part of either."""
+        first, inside = target[0], target[2:-1] if t.is_bracket(target, 1) else None
+        references = [*references, *self.deciding(Effect.CONDITIONAL)]
+        # A statement that a macro may leave out replaces nothing for certain.
+        replaces = replaces and self.statement.span_of(target).under == self.plan.span.under
+        if has_placeholder(first.text):
+            self._set_unknown(revealed(first.text), span, references)
+        elif first.key in self.arrays:
+            members, exact = self.members(first.key, inside)
+            choosing = [] if exact else self.read(inside or (), Effect.CONDITIONAL)
+            for member in members:
+                self._set(member, span, [*references, *choosing], replaces and exact)
+        elif inside:
+            whole, *others = t.split(inside)
+            rest = [each for part in (whole, *others) for each in self.read(part, Effect.TRANSFORMATION)]
+            self.assign(whole, span, [*references, *rest])
+        elif first.kind == t.NAME and "." not in first.name:
+            self.vector.assign(first.name, span, references, replaces=replaces)
+
+    def _set(self, member: str | Pattern, span: Span, references: Sequence[Reference], replaces: bool) -> None:
+        if isinstance(member, str):
+            self.vector.assign(member, span, references, replaces=replaces)
+            return
+        # An array over a list that needs a layout is nearly always changed in place, member by member.
+        own = self.vector.own_matching(member)
+        others = [each for each in references if each.column != member and str(each.column).lower() not in own]
+        self.vector.change_in_place(Selector((), span, Sieve((member,)), effect=Effect.TRANSFORMATION))
+        for key in own:
+            self.vector.assign(key, span, self.vector.references(key, Effect.TRANSFORMATION))
+        if any(each.effect is not Effect.CONDITIONAL for each in others):
+            self._set_unknown("this array", span, others)
+
+    def _set_unknown(self, what: str, span: Span, references: Sequence[Reference]) -> None:
+        message = (
+            f"Which variables {what} stands for is not known, so what is put in them is shown as bearing on the rows."
+        )
+        self.plan.gap("unknown-variables", message, span, columns_only=True)
+        self.rows += [replace(each, effect=Effect.FILTER, span=span) for each in references]
+
+    def output(self, targets: Sequence[str], span: Span) -> None:
+        self.has_output = True
+        self._captures.append(
+            _Capture(self.vector.snapshot(), span, [*self.rows, *self.deciding(Effect.FILTER)], [*targets])
+        )
+
+    def end_round(self, *, outputs: bool) -> None:
+        """DELETE, RETURN and STOP."""
+        self._early_ends.append(dict(self.vector.state))
+        if outputs:
+            self._implicit.append(_Capture(self.vector.snapshot(), self.plan.span, list(self.rows), []))
+        self.rows += self.deciding(Effect.FILTER)
+
+    def gather(self, name: str, references: Sequence[Reference], span: Span) -> int:
+        """A scope with one column, whose value rests on the rows that the step has got to as well."""
+        rows = [
+            Reference(None, ((self.vector.inputs,),), Effect.FILTER),
+            *self.rows,
+            *self.deciding(Effect.CONDITIONAL),
+        ]
+        return self.plan.add(Scope("", span, (), (Output(name, span, (*references, *rows)),)))
+
+    def finish(self) -> None:
+        plan, heading = self.plan, self._heading.tokens[1:]
+        self._implicit.append(_Capture(self.vector.snapshot(), plan.span, self.rows, []))
+        captures = self._captures if self.has_output else self._implicit
+        datasets = list(datasets_in(self._heading, heading))
+        if not heading:
+            datasets = [Dataset(self._heading.tokens[0]._replace(key="_data_"), {}, self._heading)]
+        view = t.settings(heading[t.find(heading, "/") :]).get("view")
+        for dataset in datasets:
+            if dataset.token.key != "_null_":
+                self._write(dataset, captures, is_view=bool(view and view[0].key == dataset.token.key))
+        for finish in self.on_finish:
+            finish()
+        self.vector.close(self._early_ends)
+        if not plan.writes:
+            plan.add(Scope("", plan.span, (self.vector.inputs,), (), tuple(self.rows)))
+        self.session.add(plan, "data_step", is_view=bool(view))
+
+    def _write(self, dataset: Dataset, captures: Sequence[_Capture], *, is_view: bool) -> None:
+        member = dataset.token.key.removeprefix("work.")
+        own = [each for each in captures if not each.targets or member in each.targets]
+        rows = [
+            self.vector.row(each.snapshot, each.span, [*each.rows, *self.vector.order]) for each in own or [_NO_ROWS]
+        ]
+        relation, edits = self.plan.by_name(rows), self.edits
+        if any(edits.values()):
+            relation = self.plan.sifted(relation, self.edit_span, edits["keep"], edits["drop"], edits["rename"])
+        mode = Mode.REPLACE if self.has_rows else Mode.DEFINE
+        self.plan.output(dataset, relation, mode, "view" if is_view else "")
+
+
+_NO_ROWS = _Capture({}, Span(1, 1), [], [])
+
+
+def _is_target(tokens: t.Tokens, name: t.Token) -> bool:
+    """Rather than the left side of a comparison, or an option."""
+    before = t.key_at(tokens, tokens.index(name) - 1)
+    return before in ("", "then", "else", "otherwise", "do") or (before == ")" and tokens[0].key == "when")

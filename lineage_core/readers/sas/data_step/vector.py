@@ -1,0 +1,183 @@
+"""The step's variables, in order of first mention, and which assignments each one's value may come from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from lineage_core.model import Combine, Effect, Match, Output, Pattern, Reference, Scope, Selector, Span, all_but
+from lineage_core.readers.plans import Plan
+
+Versions = tuple[int, ...]
+"""Scopes that have a column of the variable's name. The scope of the inputs is one."""
+
+State = dict[str, Versions]
+
+_MOST_VERSIONS = 12
+
+
+@dataclass
+class _Loop:
+    entry: State
+    carried: dict[str, int] = field(default_factory=dict)
+    """For each variable that is used in it: a scope for what the end of one round leaves to the next."""
+
+
+class Vector:
+    def __init__(self, plan: Plan, assigned: set[str]) -> None:
+        """`assigned` has the variables that some statement of the step may set."""
+        self._plan, self.assigned = plan, assigned
+        self.inputs = plan.reserve()
+        self._read: list[int] = []
+        self.state: State = {}
+        self.names: dict[str, str] = {}
+        self.types: dict[str, str] = {}
+        self.retained: set[str] = set()
+        self.hidden: set[str] = {"_n_", "_error_", "_iorc_", "_infile_", "_file_", "_i_"}
+        """Those that are never written out."""
+        self.order: list[Reference] = []
+        """What BY statements do to the rows."""
+        self.never_replaces = False
+        """After a GOTO or a LINK, any statement may be skipped or met again."""
+        self._before_inputs: list[str] | None = None
+        self._seen_in_input: set[str] = set()
+        self._loops = [_Loop({})]
+
+    def mention(self, name: str) -> str:
+        self.names.setdefault(key := name.lower(), name)
+        return key
+
+    def add_input(self, relation: int) -> None:
+        if self._before_inputs is None:
+            self._before_inputs = list(self.names)
+        self._read.append(relation)
+        self.state = {key: _joined(versions, (self.inputs,)) for key, versions in self.state.items()}
+
+    def add_rows(self, relation: int) -> None:
+        """An input that gives rows, and no variables by itself."""
+        self._read.append(self._plan.add(Scope("", self._plan.span, (relation,))))
+
+    def change_in_place(self, selector: Selector) -> None:
+        """The inputs' columns that the selector picks are also given in a changed form."""
+        picked = replace(selector, relations=(self._plan.by_name(self._read),)) if self._read else None
+        self._read += [self._plan.add(Scope("", self._plan.span, (), (picked,), implicit=True))] if picked else []
+
+    def versions(self, key: str) -> Versions:
+        found = self.state.get(key, (self.inputs,))
+        if key not in self.assigned:
+            return found
+        for depth, loop in enumerate(self._loops):
+            comes_round = depth or key in self.retained or self.never_replaces
+            if comes_round and not set(loop.entry.get(key, (self.inputs,))).isdisjoint(found):
+                if key not in loop.carried:
+                    loop.carried[key] = self._plan.reserve()
+                found = (*found, loop.carried[key])
+        return found
+
+    def references(self, name: str, effect: Effect, span: Span | None = None) -> list[Reference]:
+        key = self.mention(name)
+        versions = self.versions(key)
+        if versions[:1] == (self.inputs,):
+            self._seen_in_input.add(key)
+        return [self._reference(key, version, effect, span) for version in versions]
+
+    def _reference(self, key: str, version: int, effect: Effect, span: Span | None = None) -> Reference:
+        reference = Reference(self.names[key], ((version,),), effect, span, optional=True)
+        if version != self.inputs or key not in self.assigned:
+            return reference
+        # Of an unknown layout, a variable that the step keeps for itself is no part, and one that it sets may be.
+        if key in self.retained or key in self.hidden or key in (self._before_inputs or ()):
+            return replace(reference, otherwise=Reference(None, (), effect))
+        return replace(reference, doubtful=key not in self._seen_in_input)
+
+    def matching(self, pattern: Pattern, effect: Effect, span: Span | None = None) -> list[Reference]:
+        own = [reference for key in self.own_matching(pattern) for reference in self.references(key, effect, span)]
+        return [*own, Reference(pattern, ((self.inputs,),), effect, span)]
+
+    def own_matching(self, pattern: Pattern) -> list[str]:
+        keys = [key for key in self.names if key not in self.hidden]
+        if pattern.match is Match.TYPE:
+            return [key for key in keys if self.types.get(key, pattern.first) == pattern.first]
+        ends = [keys.index(end.lower()) for end in (pattern.first, pattern.last) if end.lower() in keys]
+        if pattern.match is Match.RANGE and len(ends) == 2:
+            return keys[ends[0] : ends[1] + 1]
+        return [key for key in keys if pattern.matches_name(key)]
+
+    def assign(self, name: str, span: Span, references: Sequence[Reference], *, replaces: bool = True) -> None:
+        self.assigned.add(key := self.mention(name))
+        label = f"line {span.start_line}" if references else ""
+        scope = self._plan.add(Scope(label, span, (), (Output(self.names[key], span, tuple(references)),)))
+        kept = () if replaces and not self.never_replaces else self.state.get(key, (self.inputs,))
+        self.state[key] = self._few(key, (*kept, scope))
+
+    def _few(self, key: str, versions: Versions) -> Versions:
+        """Hundreds of IFs that set one variable would otherwise cost their square."""
+        own = [version for version in versions if version != self.inputs]
+        if len(own) <= _MOST_VERSIONS:
+            return versions
+        return (*[self.inputs] * (self.inputs in versions), self._plan.add(self._gathering(key, own)))
+
+    def _gathering(self, key: str, versions: Iterable[int]) -> Scope:
+        references = tuple(self._reference(key, version, Effect.IDENTITY) for version in versions)
+        return Scope("", self._plan.span, (), (Output(self.names.get(key, key), None, references),), implicit=True)
+
+    def merge(self, states: Sequence[State]) -> None:
+        """Go on from whichever of these branches was taken."""
+        first, *others = states
+        merged, untouched = dict(first), (self.inputs,)
+        for state in others:
+            for key in merged.keys() | state.keys():
+                if (ours := merged.get(key, untouched)) is not (theirs := state.get(key, untouched)):
+                    merged[key] = self._few(key, _joined(ours, theirs))
+        self.state = merged
+
+    @contextmanager
+    def loop(self, *, may_be_skipped: bool) -> Iterator[None]:
+        self._loops.append(loop := _Loop(dict(self.state)))
+        yield
+        self._close(self._loops.pop())
+        if may_be_skipped:
+            self.merge([loop.entry, self.state])
+
+    def _close(self, loop: _Loop, ends: Sequence[State] = ()) -> None:
+        for key, scope in loop.carried.items():
+            self.mention(key)
+            before = loop.entry.get(key, (self.inputs,))
+            left = dict.fromkeys(v for state in (self.state, *ends) for v in state.get(key, ()) if v not in before)
+            self._plan.scopes[scope] = self._gathering(key, left)
+
+    def snapshot(self) -> State:
+        return {key: self.versions(key) for key in self.assigned | self.state.keys()}
+
+    def row(self, snapshot: State, span: Span, rows: Sequence[Reference]) -> int:
+        """Every variable as it stood at a snapshot. Call it last, when all the variables are known."""
+
+        def output(key: str) -> Output:
+            found = (self._reference(key, each, Effect.IDENTITY) for each in snapshot.get(key, (self.inputs,)))
+            return Output(self.names[key], None, tuple(found), self.types.get(key, ""))
+
+        first = [
+            key
+            for key in (self.names if self._before_inputs is None else self._before_inputs)
+            if key not in self.hidden
+        ]
+        made = self.assigned | self.types.keys()
+        later = [key for key in self.names if key in made and key not in self.hidden and key not in first]
+        outputs: list[Output | Selector] = [*map(output, first)]
+        if self._read:
+            outputs.append(Selector((self.inputs,), None, all_but(first), (), tuple(map(output, later))))
+        return self._plan.add(Scope("", span, (self.inputs,), tuple(outputs), tuple(rows), implicit=True))
+
+    def close(self, ends: Sequence[State]) -> None:
+        """`ends` has the states in which a round of the step ends early."""
+        self._close(self._loops[0], ends)
+        self._plan.scopes[self.inputs] = Scope(
+            "", self._plan.span, tuple(self._read), combine=Combine.BY_NAME, implicit=True
+        )
+
+
+def _joined(first: Versions, second: Versions) -> Versions:
+    return tuple(sorted({*first, *second}))

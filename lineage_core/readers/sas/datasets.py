@@ -1,0 +1,169 @@
+"""Datasets as steps name them, with their options applied in SAS's order: keep and drop, then rename, then where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lineage_core.model import Combine, Effect, Mode, Name, Reference, Scope, Selector, Sieve, Span, Write
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.plans import Plan
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.expressions import WHERE_WORDS, uses
+from lineage_core.readers.sas.session import VALUE, Session
+from lineage_core.readers.sas.statements import Statement, span_over
+
+
+class Dataset(NamedTuple):
+    token: t.Token
+    options: dict[str, t.Tokens]
+    statement: Statement
+
+
+def datasets_in(statement: Statement, tokens: t.Tokens) -> Iterator[Dataset]:
+    """Up to the statement's own options. A prefix such as `sales_:` keeps its colon."""
+    index = 0
+    while index < len(tokens) and t.key_at(tokens, index + 1) != "=" and tokens[index].key != "/":
+        token, sign = tokens[index], t.key_at(tokens, index + 1)
+        names, index = [token.text], index + 1
+        if sign == "-" and index + 1 < len(tokens):
+            library = token.text[: token.text.rfind(".") + 1]
+            names = lists.numbered(token.text, library + tokens[index + 1].text.removeprefix(library)) or names
+            index += 2
+        elif sign == ":":
+            names, index = [f"{token.text}:"], index + 1
+        options: dict[str, t.Tokens] = {}
+        if t.key_at(tokens, index) == "(":
+            end = t.closing(tokens, index)
+            options, index = _options(tokens[index + 1 : end]), end + 1
+        if token.kind in (t.NAME, t.STRING):
+            yield from (Dataset(token._replace(key=name.lower(), text=name), options, statement) for name in names)
+
+
+def _options(tokens: t.Tokens) -> dict[str, t.Tokens]:
+    starts = [at - 1 for at, key in t.outermost(tokens) if key == "=" and at]
+    options: dict[str, t.Tokens] = {}
+    for at, end in zip(starts, [*starts[1:], len(tokens)], strict=False):
+        name = tokens[at].key
+        # `rename=a=b` may go without brackets.
+        if (
+            not options.get("rename", True)
+            or t.key_at(tokens, at - 2) == "rename" != name
+            and t.key_at(tokens, at - 1) == "="
+        ):
+            options["rename"] = tokens[at:end]
+        else:
+            options[name] = [*options.get(name, ()), *tokens[at + 2 : end]]
+    return options
+
+
+class StepPlan(Plan):
+    def __init__(self, session: Session, statements: Sequence[Statement]) -> None:
+        super().__init__(span_over(statements))
+        self.session = session
+        self.format_names: set[str] = set()
+        """The constants that are put in a column called FMTNAME."""
+
+    def name_of(self, dataset: Dataset, *, writing: bool = False) -> Name | None:
+        """None for `_NULL_`."""
+        session, token = self.session, dataset.token
+        if token.key == "_data_":
+            session.unnamed_datasets += 1
+            token = token._replace(text=f"data{session.unnamed_datasets}")
+        elif token.key == "_last_" and (last := session.last_dataset):
+            token = last
+        if token.key.rpartition(".")[2] in ("_null_", "_last_"):
+            return None
+        name = session.libraries.dataset(token, writing=writing)
+        if has_placeholder(token.text):
+            self._unknown_name(dataset, name, writing)
+        if writing:
+            session.set_last(token.text)
+        return name
+
+    def _unknown_name(self, dataset: Dataset, name: Name, writing: bool) -> None:
+        """A name that is wholly unknown may even be in another library."""
+        text = dataset.token.text
+        stays_in_work = name.parts[0] == "work" and ("." in text or not has_placeholder(text[0]))
+        message = (
+            f"The name {revealed(text)} is only known when the program runs. `sas.macro_variables` can give values."
+        )
+        span = dataset.statement.span_of([dataset.token])
+        self.session.gap("unknown-name", message, span, [name], [name] * writing, anywhere=not stays_in_work)
+
+    def input(self, dataset: Dataset) -> int | None:
+        """The relation that a dataset gives, after its options."""
+        if dataset.token.key.endswith(":"):
+            return self._by_prefix(dataset)
+        if (name := self.name_of(dataset)) is None:
+            return None
+        return self.with_options(self.read(name, self._line(dataset)), dataset)
+
+    def _line(self, dataset: Dataset) -> int:
+        span = dataset.statement.span_of([dataset.token])
+        own = (span.source, span.via) == (self.span.source, self.span.via)
+        return span.start_line if own and self.span.start_line <= span.start_line <= self.span.end_line else 0
+
+    def _by_prefix(self, dataset: Dataset) -> int | None:
+        *library, prefix = dataset.token.text[:-1].split(".")
+        example = self.session.libraries.within(library[0] if library else self.session.libraries.default, prefix)
+        found = self.session.existing(example)
+        if not found or not example.temporary:
+            message = f"{dataset.token.text} may take in tables that this program did not make."
+            self.gap("unknown-name", message, dataset.statement.span_of([dataset.token]))
+        return self.by_name([self.with_options(self.read(name), dataset) for name in found]) if found else None
+
+    def output(self, dataset: Dataset, relation: int | None, mode: Mode = Mode.REPLACE, kind: str = "") -> Name | None:
+        """With no relation, its columns are not known."""
+        if name := self.name_of(dataset, writing=True):
+            self.session.format_names[name] = self.format_names
+            scope = None if relation is None else self.with_options(relation, dataset)
+            self.writes.append(Write(name, mode, kind, scope=self.copy_of(scope) if scope and scope < 0 else scope))
+        return name
+
+    def with_options(self, relation: int, dataset: Dataset) -> int:
+        options = dataset.options
+        if not options:
+            return relation
+        spanned = [token for name in ("keep", "drop", "rename") for token in options.get(name, ())]
+        if spanned:
+            span = dataset.statement.span_of([dataset.token, max(spanned, key=lambda token: token.end)])
+            relation = self.sifted(
+                relation, span, options.get("keep"), options.get("drop", ()), options.get("rename", ())
+            )
+        return self.filtered(relation, dataset.statement, options["where"]) if options.get("where") else relation
+
+    def sifted(self, relation: int, span: Span, keep: t.Tokens | None, drop: t.Tokens, rename: t.Tokens) -> int:
+        kept, dropped = (list(lists.variable_list(each or ())) for each in (keep, drop))
+        if any(has_placeholder(token.text) for token in (*(keep or ()), *drop, *rename)):
+            message = "Part of this list of variables is only known when the program runs, so more may be shown."
+            self.gap("unknown-variables", message, span, columns_only=True)
+        excluded = tuple(lists.as_pattern(item) for item in dropped if not has_placeholder(str(item)))
+        sieve = Sieve(tuple(map(lists.as_pattern, kept)) if kept else None, excluded)
+        selector = Selector((relation,), span, sieve, tuple(lists.renamings(rename)))
+        return self.add(Scope("", self.span, (relation,), (selector,), implicit=not kept))
+
+    def filtered(self, relation: int, statement: Statement, condition: t.Tokens) -> int:
+        rows = self.columns_used(relation, statement, condition, Effect.FILTER)
+        return self.with_rows(relation, rows)
+
+    def with_rows(self, relation: int, rows: Sequence[Reference]) -> int:
+        """The same columns, in rows that something decides. It adds no step of its own to a trace."""
+        return self.add(Scope("", self.span, (relation,), (), tuple(rows), Combine.BY_NAME, implicit=True))
+
+    def columns_used(self, relation: int, statement: Statement, tokens: t.Tokens, effect: Effect) -> list[Reference]:
+        span, references = statement.span_of(tokens), []
+        for what, how, _ in uses(tokens, effect, words=WHERE_WORDS):
+            if not isinstance(what, t.Token):
+                references.append(Reference(what, ((relation,),), how, span))
+            else:
+                references += self.behind(what, how, span)
+        return references
+
+    def behind(self, token: t.Token, effect: Effect, span: Span | None) -> list[Reference]:
+        """The data that a format was built from, or that a macro variable in the token was filled from."""
+        session = self.session
+        built = session.formats.get(token.key.rstrip("0123456789.").lstrip("$")) if token.kind == t.FORMAT else None
+        assets = [built] if built else session.data_behind(token.text)
+        return [Reference(VALUE, ((self.read(asset),),), effect, span, optional=True) for asset in assets]

@@ -1,0 +1,165 @@
+"""Librefs and filerefs, and so which asset a dataset's or a file's name means."""
+
+from __future__ import annotations
+
+import posixpath
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+from lineage_core.model import Description, Name, Space
+from lineage_core.readers.catalog import located
+from lineage_core.readers.lookup import Lookup
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.macros.symbols import unknown
+
+WORK = "work"
+
+_WORK_PATH = unknown("%sysfunc(pathname(work))")
+_FILE_ENGINES = frozenset(
+    {"", "base", "v6", "v8", "v9", "spde", "xport", "xlsx", "excel", "pcfiles", "xml", "xmlv2", "json"}
+)
+_NO_FILES = frozenset({"log", "print", "_webout", "datalines", "cards", "datalines4", "cards4", "stdout", "stderr"})
+
+
+class Library(NamedTuple):
+    qualifier: tuple[str, ...] = ()
+    """The folder or file that holds the members, or the schema that does. Empty where that is not known."""
+    engine: str = ""
+    """Set for a database."""
+    members_of: tuple[Library, ...] = ()
+
+
+_WORK = Library((WORK,))
+
+
+class Libraries:
+    def __init__(self, lookup: Lookup, folder: str) -> None:
+        self._lookup, self._folder = lookup, folder
+        self._given = {name.lower(): self._setting(value) for name, value in lookup.settings.sas.librefs.items()}
+        self._librefs = {WORK: _WORK}
+        self.default = WORK
+        self.filerefs: dict[str, str] = {}
+        """An empty path is a temporary file, a pipe or some other device."""
+        self._written: set[str] = set()
+        self.descriptions: dict[tuple[Name, str], Description] = {}
+
+    def _setting(self, value: str) -> Library:
+        """A path, or else a schema."""
+        return self._at(value) if "/" in value or "\\" in value else Library(tuple(value.split(".")), "database")
+
+    def _at(self, path: str) -> Library:
+        if path.strip() == _WORK_PATH:
+            return _WORK
+        return (
+            Library() if has_placeholder(path) else Library((located(path.strip().replace("\\", "/"), self._folder),))
+        )
+
+    def library(self, libref: str) -> Library:
+        return self._given.get(libref) or self._librefs.get(libref) or Library()
+
+    def path_of(self, reference: str) -> str | None:
+        library = self.library(reference)
+        if library is _WORK:
+            return _WORK_PATH
+        return (
+            library.qualifier[0] if library.qualifier and not library.engine else self.filerefs.get(reference) or None
+        )
+
+    def assign_by_function(self, function: str, reference: str, path: str) -> None:
+        if function == "libname":
+            self._librefs[reference.lower()] = self._at(path.strip("'\""))
+
+    def libname(self, tokens: t.Tokens) -> None:
+        libref, rest = t.key_at(tokens, 0), tokens[1:]
+        engine = rest[0].key if rest and rest[0].kind == t.NAME and t.key_at(rest, 1) != "=" else ""
+        if engine == "list" or libref == WORK:
+            return
+        if not rest or engine == "clear":
+            self._librefs = {WORK: _WORK} if libref == "_all_" else self._librefs
+            self._librefs.pop(libref, None)
+        else:
+            self._librefs[libref] = self._located(engine, rest[bool(engine) :])
+        if libref == "user":
+            self.default = libref if libref in self._librefs else WORK
+
+    def _located(self, engine: str, rest: t.Tokens) -> Library:
+        if t.key_at(rest, 0) == "(":
+            items = [each for each in t.unbracketed(rest) if each.key != ","]
+            parts = [self._at(each.value) if each.kind == t.STRING else self._named(each.key) for each in items]
+            return parts[0] if len(parts) == 1 else Library(members_of=tuple(parts))
+        if rest and rest[0].kind == t.STRING:
+            return self._at(rest[0].value)
+        options = {name: value[0].value for name, value in t.settings(rest).items() if value}
+        if engine in _FILE_ENGINES or has_placeholder(engine):
+            return self._at(options["path"]) if "path" in options else Library()
+        schema = options.get("schema") or options.get("dataset") or options.get("database") or options.get("db") or ""
+        return Library(() if has_placeholder(schema) or not schema else (schema,), engine)
+
+    def _named(self, libref: str) -> Library:
+        library = self.library(libref)
+        return library if library.qualifier or library.members_of else Library((libref,), "unassigned")
+
+    def dataset(self, token: t.Token, *, writing: bool) -> Name:
+        if token.kind == t.STRING:
+            path = PureWindowsPath(token.value)
+            return self._member(self._at(path.parent.as_posix()), revealed(path.parent.name), path.stem, writing)
+        *libref, member = token.parts
+        return self.member(libref[0] if libref else self.default, member, writing=writing)
+
+    def member(self, libref: str, member: str, *, writing: bool) -> Name:
+        return self._member(self.library(libref.lower()), revealed(libref), member, writing)
+
+    def within(self, libref: str, prefix: str) -> Name:
+        """What the names of a library's members start with. It describes no dataset."""
+        library = self.library(libref.lower())
+        return Name((*(library.qualifier or (revealed(libref),)), revealed(prefix)), temporary=library is _WORK)
+
+    def _member(self, library: Library, libref: str, member: str, writing: bool) -> Name:
+        if library.members_of:
+            return self._in_concatenation(library.members_of, libref, member, writing)
+        if library is _WORK or has_placeholder(member):
+            # Two programs may mean different things by the same unknown name.
+            return Name((WORK if library is _WORK else libref, revealed(member)), temporary=True)
+        as_written = Name((libref, member), imported=True)
+        if not library.qualifier:
+            details = {"library": f"Where {libref} points is not in the code. `sas.librefs` in lineage.toml can say."}
+            self.descriptions[as_written, ""] = Description(as_written, details=details, rank=-1)
+            return as_written
+        name = Name((*library.qualifier, member), imported=library.engine == "unassigned")
+        if not library.engine and (writing or (name, libref) not in self.descriptions):
+            details, label = {"location": library.qualifier[0]}, f"{libref}.{member}"
+            described = Description(name, "", label, details=details, aliases=(as_written,), rank=int(writing) - 2)
+            self.descriptions[name, libref] = described
+        return name
+
+    def _in_concatenation(self, libraries: tuple[Library, ...], libref: str, member: str, writing: bool) -> Name:
+        """A write goes to the first library, and a read to the first that is known to have the member."""
+        if writing or not all(each.qualifier and each is not _WORK for each in libraries):
+            return self._member(libraries[0], libref, member, writing)
+        return Name((member,), contexts=tuple(each.qualifier for each in libraries))
+
+    def filename(self, tokens: t.Tokens) -> None:
+        fileref, rest = t.key_at(tokens, 0), t.unbracketed(tokens[1:])
+        device = rest[0].key if rest and rest[0].kind == t.NAME else ""
+        path = next((each.value for each in rest[:2] if each.kind == t.STRING), "")
+        if device == "clear" or not rest:
+            self.filerefs.pop(fileref, None)
+        elif device != "list":
+            self.filerefs[fileref] = path if device in ("", "url", "ftp", "sftp", "zip", "disk") else ""
+
+    def file(self, token: t.Token, *, writing: bool, member: str = "") -> Name | None:
+        """None for the log, the listing and data lines."""
+        if token.key in _NO_FILES:
+            return None
+        path = token.value if token.kind == t.STRING else self.filerefs.get(token.key)
+        self._written.update([token.key, path or token.key] * writing)
+        if not path:
+            return Name((f"fileref {revealed(token.key)}",), Space.FILE, temporary=path is not None)
+        path = posixpath.join(path, member) if member else path
+        if path.startswith(_WORK_PATH):
+            return Name((f"WORK{revealed(path.removeprefix(_WORK_PATH))}",), Space.FILE, temporary=True)
+        return self._lookup.file_name(revealed(path))
+
+    def was_written(self, fileref_or_path: str) -> bool:
+        return fileref_or_path in self._written or fileref_or_path.lower() in self._written

@@ -1,0 +1,104 @@
+"""%EVAL and %SYSEVALF: numbers where both sides are numbers, and otherwise a comparison of text."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from lineage_core.readers.placeholders import has_placeholder
+from lineage_core.readers.sas.macros.quoting import unmasked
+
+Value: TypeAlias = int | float | str | None
+"""None is unknown."""
+
+_TOKEN = re.compile(
+    r"""((?<![^\s()])(?:and|or|not|eq|ne|lt|le|gt|ge|in)(?![^\s()])|\*\*|[<>^~¬]=|[-+*/()=<>^~¬|&#])|'[^']*'|"[^"]*\"""",
+    re.IGNORECASE,
+)
+_SPELLINGS = {"=": "eq", "^=": "ne", "~=": "ne", "¬=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_SPELLINGS |= {"|": "or", "&": "and", "^": "not", "~": "not", "¬": "not", "#": "in"}
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_BINDING = {"or": 1, "and": 2, **dict.fromkeys((*_COMPARISONS, "in"), 3), "+": 5, "-": 5, "*": 6, "/": 6, "**": 8}
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": lambda base, power: float(base) ** power,
+}
+_LARGEST = 2**63
+
+
+def evaluate(text: str, *, decimals: bool = False) -> int | float | None:
+    """None if the result depends on something unknown, or if SAS would refuse the expression."""
+    try:
+        evaluator = _Evaluator(text, decimals)
+        value = evaluator.expression(0)
+    except (ArithmeticError, TypeError, ValueError, RecursionError):
+        return None
+    return None if evaluator.tokens or isinstance(value, str) else value
+
+
+class _Evaluator:
+    def __init__(self, text: str, decimals: bool) -> None:
+        self._decimals, self.tokens, done = decimals, list[tuple[str, str]](), 0
+        for sign in _TOKEN.finditer(text):
+            if sign[1]:
+                self.tokens += ("", text[done : sign.start()].strip()), (_SPELLINGS.get(sign[1], sign[1].lower()), "")
+                done = sign.end()
+        self.tokens = [token for token in (*self.tokens, ("", text[done:].strip())) if any(token)][::-1]
+
+    def _next(self) -> str | None:
+        return self.tokens[-1][0] if self.tokens else None
+
+    def expression(self, binding: int) -> Value:
+        left = self._operand()
+        while (sign := self._next()) and _BINDING.get(sign, 0) > binding:
+            self.tokens.pop()
+            left = self._apply(sign, left, self.expression(_BINDING[sign]))
+        return left
+
+    def _operand(self) -> Value:
+        sign = self._next()
+        if sign == "":
+            return self._value(self.tokens.pop()[1])
+        if sign not in ("(", "not", "-", "+"):
+            return ""  # As in `&x =`, which tests for empty text.
+        self.tokens.pop()
+        if sign == "(":
+            inner = self.expression(0)
+            if self._next() != ")":
+                raise ValueError(sign)
+            self.tokens.pop()
+            return inner
+        value = self.expression(2 if sign == "not" and self._next() == "(" else 7)
+        if value is None or sign != "not":
+            return self._apply(sign, 0, value)
+        return int(not float(value))
+
+    def _value(self, text: str) -> Value:
+        if has_placeholder(text):
+            return None
+        text = unmasked(text)
+        number = r"\s*[-+]?(?:\d{1,18}\.?\d*|\.\d+)(?:[eE]\d{1,2})?\s*" if self._decimals else r"\s*[-+]?\d{1,18}\s*"
+        return (float if self._decimals else int)(text) if re.fullmatch(number, text) else text.strip()
+
+    def _apply(self, sign: str, left: Value, right: Value) -> Value:
+        if sign in ("and", "or"):
+            truths = [None if side is None else bool(float(side)) for side in (left, right)]
+            return int(sign == "or") if (sign == "or") in truths else None if None in truths else int(sign == "and")
+        if left is None or right is None:
+            return None
+        if sign == "in":
+            return int(number_text(left) in re.split(r"[\s,]+", number_text(right)))
+        if sign in _COMPARISONS:
+            as_text = isinstance(left, str) or isinstance(right, str)
+            return int(getattr(operator, sign)(*(map(number_text, (left, right)) if as_text else (left, right))))
+        result = None if isinstance(left, str) or isinstance(right, str) else _ARITHMETIC[sign](left, right)
+        return None if result is None or abs(result) > _LARGEST else float(result) if self._decimals else int(result)
+
+
+def number_text(value: int | float | str) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,100 @@
+"""Calls of macro functions: quoting, evaluation, and those that ask about the session."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.sas.macros import text_functions
+from lineage_core.readers.sas.macros.arithmetic import evaluate, number_text
+from lineage_core.readers.sas.macros.quoting import masked, unmasked
+from lineage_core.readers.sas.macros.symbols import unknown
+from lineage_core.readers.sas.session import Session
+
+_QUOTING = {"str": False, "quote": False, "bquote": False, "nrstr": True, "nrquote": True, "nrbquote": True}
+_ABOUT_THE_SESSION = frozenset(
+    {"sysget", "sysprod", "sysmacexec", "sysmacexist", "sysmexecdepth", "sysmexecname", "sysrc", "symglobl", "symlocal"}
+)
+_OTHERS = frozenset({"eval", "sysevalf", "sysfunc", "superq", "unquote", "symexist", "tslit"})
+_KEEP_UNKNOWN_PARTS = frozenset({"upcase", "lowcase", "left", "trim", "cmpres", "strip", "cats", "quote", "dequote"})
+_ROUNDINGS = {"ceil": math.ceil, "floor": math.floor, "int": int, "integer": int, "boolean": lambda x: int(bool(x))}
+_STEP_CALL = re.compile(r"\s*(\w+)\s*\((.*)\)\s*", re.DOTALL)
+_ARGUMENT_SIGN = re.compile(r"""[(),]|'[^']*'|"[^"]*\"""")
+
+
+def function_named(name: str) -> str | None:
+    """The plain form of a macro function's name: a leading Q masks the result, and a K counts characters."""
+    for plain in (name, name.removeprefix("q"), name.removeprefix("q").removeprefix("k")):
+        if (
+            plain in text_functions.MACRO_FUNCTIONS
+            or plain in _OTHERS
+            or plain in _ABOUT_THE_SESSION
+            or name in _QUOTING
+        ):
+            return plain
+    return None
+
+
+def call(session: Session, name: str, plain: str, arguments: Sequence[str]) -> str:
+    if name in _QUOTING:
+        return masked(",".join(arguments), triggers=_QUOTING[name])
+    arguments = [each.strip() for each in arguments]
+    result = _result(session, plain, arguments)
+    if result is None:
+        # The unknown parts stay whole, since one of them may be a variable that data was put in.
+        inside = ",".join(map(unmasked, arguments))
+        return unknown(f"%{name}(") + unknown(revealed(inside)) + unknown(")")
+    return masked(result, triggers=True) if name.startswith("q") or name == "superq" else result
+
+
+def _result(session: Session, name: str, arguments: Sequence[str]) -> str | None:
+    first = arguments[0]
+    match name:
+        case "eval" | "sysevalf":
+            value = evaluate(first, decimals=name == "sysevalf")
+            rounding = _ROUNDINGS.get(arguments[-1].lower()) if len(arguments) > 1 else None
+            return None if value is None else number_text(rounding(value) if rounding else value)
+        case "superq":
+            found = session.variable(unmasked(first).lower())
+            return unknown(f"&{first}") if found is None else found
+        case "symexist":
+            return "1" if session.variable(first.lower()) is not None else None
+        case "unquote":
+            return unmasked(",".join(arguments))
+        case "tslit":
+            return "'" + unmasked(first).strip('"').replace("'", "''") + "'"
+        case "sysfunc":
+            step = _STEP_CALL.fullmatch(first)
+            return step and _step_function(session, step[1].lower(), split_arguments(step[2]), "".join(arguments[1:]))
+    return _applied(name, arguments, sysfunc=False)
+
+
+def _step_function(session: Session, name: str, arguments: Sequence[str], layout: str) -> str | None:
+    if name == "pathname":
+        return session.libraries.path_of(unmasked(arguments[0]).lower())
+    if name == "dosubl":
+        session.gap("generated-code", "DOSUBL runs code that is not followed.", anywhere=True)
+    if name in ("libname", "filename") and len(arguments) > 1:
+        session.libraries.assign_by_function(name, *map(unmasked, arguments[:2]))
+    return _applied(name, arguments, sysfunc=True, layout=layout)
+
+
+def _applied(name: str, arguments: Sequence[str], *, sysfunc: bool, layout: str = "") -> str | None:
+    if any(map(has_placeholder, arguments)):
+        if name not in _KEEP_UNKNOWN_PARTS:
+            return None
+        name = {"upcase": "trim", "lowcase": "trim"}.get(name, name)
+    return text_functions.apply(name, list(map(unmasked, arguments)), sysfunc=sysfunc, layout=layout)
+
+
+def split_arguments(text: str) -> list[str]:
+    """At the commas outside brackets and quotes."""
+    arguments, depth, done = [], 0, 0
+    for sign in _ARGUMENT_SIGN.finditer(text):
+        depth += (sign[0] == "(") - (sign[0] == ")")
+        if sign[0] == "," and not depth:
+            arguments.append(text[done : sign.start()].strip())
+            done = sign.end()
+    return [*arguments, text[done:].strip()]

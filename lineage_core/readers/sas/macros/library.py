@@ -1,0 +1,138 @@
+"""The macros and the files that a program can reach."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from lineage_core.model import InputError, Severity
+from lineage_core.model.wording import listed
+from lineage_core.readers.catalog import Entry, located
+from lineage_core.readers.lookup import Source
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.sas.macros import nodes as n
+from lineage_core.readers.sas.macros.parser import parse
+from lineage_core.readers.sas.session import Session
+
+MACRO = "macro:"
+"""The survey's note of a macro that a file defines."""
+
+_INCLUDED = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s('"/]+)\s*(?:\(([^)]*)\))?|/.*""", re.DOTALL)
+
+# Many programs call the same macro files.
+_parsed = lru_cache(maxsize=256)(parse)
+
+
+class Macro(NamedTuple):
+    definition: n.Definition
+    source: Source
+
+
+class Library:
+    def __init__(self, session: Session) -> None:
+        self._session, self._lookup = session, session.lookup
+        self.macros: dict[str, Macro | None] = {}
+        self._reported: set[int] = set()
+
+    def nodes_of(self, source: Source, *, report_faults: bool = True) -> n.Nodes:
+        nodes, faults = _parsed(source.text.text)
+        if report_faults and source.position not in self._reported:
+            self._reported.add(source.position)
+            for message, start, end in faults:
+                span = source.text.span(start, end, source.position)
+                self._session.gap("unbalanced-code", message, span, anywhere=True, severity=Severity.ERROR)
+        return nodes
+
+    def macro(self, name: str) -> Macro | None:
+        """As defined so far; else from the autocall folders; else from the nearest file that defines it."""
+        if name not in self.macros:
+            entries = self._autocall(name) or self._defining(name)
+            self.macros[name] = next(filter(None, (self._defined_in(entry, name) for entry in entries)), None)
+            if len({self._lookup.open(entry).data for entry in entries[:5]}) > 1:
+                others = listed([entry.path for entry in entries[1:]], 3)
+                self._session.gap("macro-ambiguous", f"%{name} is taken from {entries[0].path}, not from {others}.")
+        return self.macros[name]
+
+    def _autocall(self, name: str) -> list[Entry]:
+        root = self._session.root
+        found = (
+            self._lookup.at(located(f"{folder}/{name}.sas", root)) for folder in self._lookup.settings.sas.autocall
+        )
+        return [*filter(None, found)][:1]
+
+    def _defining(self, name: str) -> list[Entry]:
+        """A file of the macro's own name comes first, as under autocall."""
+        noted = self._lookup.find_noted(MACRO + name)
+        return (noted and self._lookup.find(f"{name}.sas")) or noted
+
+    def _defined_in(self, entry: Entry, name: str) -> Macro | None:
+        try:
+            source = self._lookup.open(entry)
+            found = list(_definitions(self.nodes_of(source, report_faults=False)))
+        except InputError:
+            return None
+        # The macros beside it come with it, as they do when SAS runs an autocall file.
+        for each in found if entry.path.lower().endswith(f"{name}.sas") else ():
+            self.macros.setdefault(each.name, Macro(each, source))
+        return next((Macro(each, source) for each in reversed(found) if each.name == name), None)
+
+    def included(self, text: str, near: Source) -> Iterator[Source]:
+        """The files of an %INCLUDE."""
+        for item in _INCLUDED.finditer(text):
+            paths = [item[1] or item[2]] if item[1] or item[2] else self._paths(item[3], item[4]) if item[3] else []
+            yield from filter(None, (self.open(path, near) for path in paths))
+
+    def _paths(self, fileref: str, members: str | None) -> list[str]:
+        folder = self._session.libraries.filerefs.get(fileref.lower())
+        if members is not None:
+            names = [each.strip("'\"") for each in re.split(r"[\s,]+", members.strip())]
+            return [f"{folder or '&' + fileref}/{name if '.' in name else name + '.sas'}" for name in names]
+        if not folder or self._session.libraries.was_written(fileref):
+            message = f"{revealed(fileref)} is included here, but its code is only known when the program runs."
+            self._session.gap("generated-code", message, anywhere=True)
+            return []
+        return [folder]
+
+    def open(self, path: str, near: Source) -> Source | None:
+        """Paths belong to the machine that ran the code, so it is their known end that is matched."""
+        session, parts = self._session, path.replace("\\", "/").split("/")
+        known = max((index + 1 for index, part in enumerate(parts) if has_placeholder(part) or "&" in part), default=0)
+        # A variable may stand for a folder with its final slash.
+        tail = "/".join(parts[known:]) or re.split(r"[\ue000-\ue07f]\w*", parts[-1])[-1]
+        found = self._lookup.find(tail, near) if posixpath.splitext(posixpath.basename(tail))[0] else []
+        if session.libraries.was_written(path):
+            session.gap("generated-code", f"{revealed(path)} is written by this program, and then run.", anywhere=True)
+        elif not found:
+            session.gap(
+                "include-missing", f"{revealed(path)} is included here, but is not among the files.", anywhere=True
+            )
+        elif len(found) > 1:
+            message = f"{revealed(path)} could be any of {listed([entry.path for entry in found])}."
+            session.gap("include-ambiguous", message, anywhere=True)
+        else:
+            return self._open_match(found[0], path, near)
+        return None
+
+    def _open_match(self, entry: Entry, path: str, near: Source) -> Source | None:
+        if entry.location.as_posix() != located(path.replace("\\", "/"), near.folder):
+            message = f"{revealed(path)} is taken to be {entry.path}, by the end of its path."
+            self._session.gap("include-inferred", message, severity=Severity.INFO)
+        try:
+            source = self._lookup.open(entry, include=True)
+            _ = source.text
+        except InputError as error:
+            self._session.gap("include-unreadable", f"{entry.path} cannot be included. {error.cause}", anywhere=True)
+            return None
+        return source
+
+
+def _definitions(nodes: n.Nodes) -> Iterator[n.Definition]:
+    for node in nodes:
+        if isinstance(node, n.Definition):
+            yield from _definitions(node.body)
+            yield node
+        elif isinstance(node, n.If | n.Do):
+            yield from _definitions(node.body if isinstance(node, n.Do) else node.then + node.otherwise)

@@ -1,0 +1,270 @@
+"""From a file's text to macro nodes. It also drops comments and data lines, and recovers from unclosed ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from lineage_core.readers.sas.macros import nodes as n
+from lineage_core.readers.sas.macros.quoting import masked
+
+Fault = tuple[str, int, int]
+"""A sentence, and the offsets that it is about."""
+
+_PLAIN = r"""[;'"]|/\*|&+(?=[^\W\d])|%(?=[^\W\d]|\*)"""
+_IN_CODE, _IN_ARGUMENTS = re.compile(_PLAIN), re.compile(rf"{_PLAIN}|[(),]")
+_IN_QUOTING = re.compile(rf"{_PLAIN}|[()]|%['\"()%]")
+_IN_STRING = re.compile(r'"|&+(?=[^\W\d])|%(?=[^\W\d])')
+_VARIABLE = re.compile(r"(?:&+[^\W\d]\w*)++(?:\.++(?:\w*(?:&+[^\W\d]\w*)+\.*+)*+)?")
+_SIMPLE_VARIABLE = re.compile(r"&\w++(?!&)\.?")
+_WORD = re.compile(r"%(\w+)")
+_BLANK = re.compile(r"(?:\s+|/\*.*?\*/)*+", re.DOTALL)
+_BLANK_OR_REMARK = re.compile(r"(?:\s+|/\*.*?\*/|%\*[^;]*;)*+", re.DOTALL)
+_STRINGS = {mark: re.compile(f"{mark}(?:[^{mark}]++|{mark}{mark})*+{mark}") for mark in "'\""}
+_BADLY_CLOSED = re.compile(r"(?!(?:dt|[dtnxb])\b)[\w/\\&]", re.IGNORECASE)
+_SWALLOWED = re.compile(r";\s*\n\s*(?:run|quit)\s*;", re.IGNORECASE)
+_MACRO_REMARK = re.compile(r"""%\*(?:[^;'"]++|'[^'\n]*'|"[^"\n]*"|['"])*+;?""")
+_STATEMENT_START = re.compile(
+    r"(?:\s+|/\*.*?\*/)*+(?:(?P<remark>(?:\*|comment\b(?!\s*[=(\[{]))[^;]*+;?)"
+    r"|(?P<word>(?:datalines|cards|lines|parmcards)(?P<four>4?)\s*;))",
+    re.IGNORECASE | re.DOTALL,
+)
+_NEXT_STEP = re.compile(r"^[ \t]*(?:data\s|proc\s|%macro\s)|\Z", re.IGNORECASE | re.MULTILINE)
+_STATEMENTS = frozenset(
+    "let put global local include inc goto return abort symdel syscall sysexec syslput sysrput sysmacdelete"  # noqa: SIM905
+    " sysmstoreclear window display input copy list run".split()
+)
+_KEYWORDS = frozenset({"then", "else", "end", "mend", "to", "by"})
+_BLOCK_ENDS = ("end", "mend")
+_QUOTING = frozenset({"str", "nrstr", "quote", "nrquote", "bquote", "nrbquote"})
+
+
+def parse(text: str, *, is_value: bool = False) -> tuple[n.Nodes, list[Fault]]:
+    """A value is parsed for its macro triggers alone: it has no statements and no comments of SAS's own."""
+    parser = _Parser(text, is_value)
+    found: n.Nodes = []
+    while parser.at < len(text):
+        found += parser.code(())
+    return found, parser.faults
+
+
+class _Parser:
+    def __init__(self, text: str, is_value: bool) -> None:
+        self._text, self.at, self.faults = text, 0, list[Fault]()
+        self._is_value, self._macros = is_value, 0
+        self._between_statements = not is_value
+
+    def code(self, stops: Collection[str], *, one_statement: bool = False) -> n.Nodes:
+        """Up to one of the `%` words, which is left; or with `one_statement`, through a semicolon."""
+        text, found = self._text, list[n.Node]()
+        while self.at < len(text):
+            if self._between_statements and not one_statement and self._skip_remark_or_data(found):
+                continue
+            special = _IN_CODE.search(text, self.at)
+            self._literal(found, special.start() if special else len(text), in_code=not one_statement)
+            if special is None:
+                break
+            if special[0] == ";":
+                self.at += 1
+                if one_statement:
+                    break
+                found.append(n.Semicolon(self.at - 1, self.at))
+                self._between_statements = not self._is_value
+            elif self._word() in stops:
+                break
+            else:
+                self._special(found, special[0], in_code=not one_statement)
+        return found
+
+    def _literal(self, found: n.Nodes, end: int, *, in_code: bool = False) -> None:
+        if end > self.at:
+            found.append(n.Text(self.at, end, literal := self._text[self.at : end]))
+            self._between_statements &= not in_code or literal.isspace()
+            self.at = end
+
+    def _word(self) -> str:
+        word = _WORD.match(self._text, self.at)
+        return word[1].lower() if word else ""
+
+    def _accept(self, word: str, blank: re.Pattern[str] = _BLANK) -> bool:
+        before, self.at = self.at, _end_of(blank, self._text, self.at)
+        accepted = self._word() == word[1:] if len(word) > 1 else self._text.startswith(word, self.at)
+        self.at = self.at + len(word) if accepted else before
+        return accepted
+
+    def _skip_remark_or_data(self, found: n.Nodes) -> bool:
+        start = _STATEMENT_START.match(self._text, self.at)
+        if start is None:
+            return False
+        if remark := start["remark"]:
+            # Inside a macro, the macro code in such a comment still runs. A lone `*` there may be SQL's.
+            is_code = self._macros and "%" in remark and not (remark.count("'") % 2 or remark.count('"') % 2)
+            if is_code and re.search(r"%(?:[^\W\d]\w*\s*[(;]|(?i:let|if|do|end|put|else|mend)\b)", remark):
+                return False
+            self.at = start.end()
+            return True
+        last = re.compile(r"^;;;;|\Z" if start["four"] else r"^(?=.*;)|\Z", re.MULTILINE)
+        ending = last.search(self._text, self._text.find("\n", start.end()) + 1 or len(self._text))
+        found += n.Text(start.start("word"), start.end() - 1, "datalines"), n.Semicolon(start.end() - 1, start.end())
+        self.at = ending.end() if ending else len(self._text)
+        return True
+
+    def _special(self, found: n.Nodes, sign: str, *, in_code: bool = False, quoted: bool = False) -> None:
+        text, start = self._text, self.at
+        if sign == "/*":
+            if (end := text.find("*/", start + 2) + 2) < 2:
+                end = _end_of(_NEXT_STEP, text, start, search=True)
+                self.faults += [("This comment is never closed.", start, end)] * (not self._is_value)
+            self.at = end
+            found.append(n.Text(start, end, " "))
+        elif sign in "'\"":
+            self._between_statements &= not in_code
+            self._string(found, sign)
+        elif sign[0] == "&":
+            self._between_statements &= not in_code
+            self.at = _end_of(_SIMPLE_VARIABLE if _SIMPLE_VARIABLE.match(text, start) else _VARIABLE, text, start)
+            found.append(n.Variable(start, self.at, text[start : self.at], quoted))
+        elif text.startswith("%*", start):
+            self.at = _end_of(_MACRO_REMARK, text, start)
+        else:
+            found += self._trigger(quoted)
+
+    def _string(self, found: n.Nodes, mark: str) -> None:
+        text, start = self._text, self.at
+        whole = _STRINGS[mark].match(text, start)
+        if whole is None or ("\n" in whole[0] and self._has_run_on(whole)):
+            line = text[start : text.find("\n", start) % (len(text) + 1)]
+            self.at = start + (line.rfind(";") if ";" in line and not self._is_value else len(line))
+            found.append(n.Text(start, self.at, text[start : self.at] + mark * (not self._is_value), verbatim=False))
+            self.faults.append(("This quote is never closed. It is taken to end on its line.", start, self.at))
+        elif mark == "'" or not ("&" in whole[0] or "%" in whole[0]):
+            self._literal(found, whole.end())
+        else:
+            self._literal(found, start + 1)
+            while (special := _IN_STRING.search(text, self.at)) and special[0] != '"':
+                self._literal(found, special.start())
+                self._special(found, special[0], quoted=True)
+            self._literal(found, special.end() if special else len(text))
+
+    def _has_run_on(self, string: re.Match[str]) -> bool:
+        """Code in a string is normal in an argument, as for CALL EXECUTE."""
+        is_argument = self._text[max(0, string.start() - 200) : string.start()].rstrip().endswith(("(", "|", ",", "!"))
+        closes_badly = _BADLY_CLOSED.match(self._text, string.end()) and re.search(r";[ \t]*\n", string[0])
+        return bool(closes_badly or (not is_argument and _SWALLOWED.search(string[0])))
+
+    def _trigger(self, quoted: bool) -> n.Nodes:
+        start, word = self.at, self._word()
+        self.at += 1 + len(word)
+        if quoted and (word in _STATEMENTS or word in _KEYWORDS or word in ("if", "do", "macro")):
+            return [n.Text(start, self.at, self._text[start : self.at])]
+        if word == "macro":
+            return self._definition(start)
+        if word in ("if", "do"):
+            return [self._if(start) if word == "if" else self._do(start)]
+        if word in _STATEMENTS:
+            text = self.code(_BLOCK_ENDS, one_statement=True)
+            return [n.MacroStatement(start, self.at, word, text)]
+        if word in _KEYWORDS:
+            self.faults.append((f"This %{word} belongs to nothing.", start, self.at))
+            return []
+        if self._macros and not quoted and self._between_statements and self._accept(":"):
+            return [n.Label(start, self.at, word)]
+        arguments = self._arguments(word) if self._accept("(") else None
+        return [n.MacroCall(start, self.at, word, arguments, quoted)]
+
+    def _arguments(self, function: str) -> list[n.Nodes]:
+        text, start, depth = self._text, self.at, 0
+        arguments: list[n.Nodes] = [[]]
+        while special := (_IN_QUOTING if function in _QUOTING else _IN_ARGUMENTS).search(text, self.at):
+            self._literal(found := arguments[-1], special.start())
+            sign = special[0]
+            if (sign == ")" and not depth) or (self._word() == "mend" and function != "nrstr"):
+                self.at += sign == ")"
+                return arguments
+            if sign == "," and not depth:
+                self.at += 1
+                arguments.append([])
+            elif len(sign) == 2 and sign[0] == "%":
+                self.at += 2
+                found.append(n.Text(self.at - 2, self.at, masked(sign[1], triggers=True), verbatim=False))
+            elif sign in "(),;" or self._is_plain_in(function, sign):
+                depth += (sign == "(") - (sign == ")")
+                self._literal(found, special.end())
+            else:
+                self._special(found, sign)
+        self.at = min(text.find(";", start) % (len(text) + 1), text.find("\n", start) % (len(text) + 1))
+        self.faults.append((f"The bracket after %{function} is never closed.", start - 1, self.at))
+        return [[n.Text(start, self.at, text[start : self.at])]]
+
+    def _is_plain_in(self, function: str, sign: str) -> bool:
+        if function == "nrstr":
+            return sign[0] in "&%"
+        # %BQUOTE takes a quote that has no partner.
+        line_end = self._text.find("\n", self.at) % (len(self._text) + 1)
+        return function.endswith("bquote") and sign in "'\"" and not self._text.count(sign, self.at + 1, line_end) % 2
+
+    def _expression(self, *stops: str) -> n.Nodes:
+        return self.code((*stops, *_BLOCK_ENDS), one_statement=True)
+
+    def _if(self, start: int) -> n.If:
+        """A chain of %ELSE %IF is built in a loop, since it may be hundreds long."""
+        first = last = self._branch(start)
+        while self._accept("%else", _BLANK_OR_REMARK):
+            if not self._accept("%if"):
+                last.otherwise = self._action()
+                break
+            last.otherwise = [last := self._branch(self.at - len("%if"))]
+        return first
+
+    def _branch(self, start: int) -> n.If:
+        condition = self._expression("then")
+        end = self.at
+        self._accept("%then")
+        return n.If(start, end, condition, self._action(), [])
+
+    def _action(self) -> n.Nodes:
+        self.at = _end_of(_BLANK, self._text, self.at)
+        if (word := self._word()) in ("do", "if") or word in _STATEMENTS:
+            return self._trigger(quoted=False)
+        return self._expression("else")
+
+    def _do(self, start: int) -> n.Do:
+        kind = next((word for word in ("while", "until") if self._accept(f"%{word}")), "")
+        heading = [self._expression("to")]
+        for word in ("to", "by"):
+            if not self._text.endswith(";", 0, self.at) and self._accept(f"%{word}"):
+                heading.append(self._expression("by"))
+                kind = "to"
+        end, body = self.at, self.code(_BLOCK_ENDS)
+        if self._accept("%end"):
+            self._accept(";")
+        else:
+            self.faults.append(("This %do has no %end.", start, end))
+        return n.Do(start, end, kind, heading, body)
+
+    def _definition(self, start: int) -> n.Nodes:
+        named = re.compile(r"\w*").match(self._text, _end_of(_BLANK, self._text, self.at))
+        name, self.at = (named[0].lower(), named.end()) if named else ("", self.at)
+        parameters = self._arguments("macro") if self._accept("(") else None
+        options_start = self.at
+        self._expression()
+        takes_any = bool(re.search(r"(?i)\bp(?:arm)?buff\b", self._text[options_start : self.at]))
+        self._macros, self._between_statements, end = self._macros + 1, True, self.at
+        body = self.code(("mend",))
+        self._macros, self._between_statements = self._macros - 1, True
+        if self._accept("%mend"):
+            self._expression("macro")
+            return [n.Definition(start, end, name, parameters, takes_any, body)]
+        self.faults.append((f"The macro {name} has no %mend. It is taken to end where it is called.", start, end))
+        after = (i for i, node in enumerate(body) if isinstance(node, n.Definition | n.MacroCall) and _ends(node, name))
+        cut = next(after, None)
+        return [n.Definition(start, end, name, parameters, takes_any, body[:cut]), *body[cut:]]
+
+
+def _ends(node: n.Definition | n.MacroCall, macro: str) -> bool:
+    return isinstance(node, n.Definition) or node.name == macro
+
+
+def _end_of(pattern: re.Pattern[str], text: str, at: int, *, search: bool = False) -> int:
+    found = pattern.search(text, at) if search else pattern.match(text, at)
+    return (found.start() if search else found.end()) if found else at + 1

@@ -1,0 +1,169 @@
+"""The macro functions, and the DATA step functions under %SYSFUNC, whose results depend on their arguments alone."""
+
+from __future__ import annotations
+
+import math
+import re
+import string
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lineage_core.readers.sas.macros.arithmetic import evaluate, number_text
+
+_DELIMITERS = " !$%&()*+,-./;<^|"
+_CLASSES = {
+    "a": string.ascii_letters,
+    "d": string.digits,
+    "n": string.ascii_letters + string.digits + "_",
+    "p": string.punctuation,
+    "s": string.whitespace,
+    "u": string.ascii_uppercase,
+    "l": string.ascii_lowercase,
+}
+_LONGEST = 65_534
+
+
+def _number(text: str) -> float:
+    if (value := evaluate(text, decimals=True)) is None:
+        raise ValueError(text)
+    return value
+
+
+def _whole(text: str) -> int:
+    return int(_number(text))
+
+
+def _characters(listed: str, modifiers: str) -> str:
+    return listed + "".join(_CLASSES.get(modifier, "") for modifier in modifiers.lower())
+
+
+def _words(text: str, delimiters: str = "", modifiers: str = "") -> list[str]:
+    splitters = re.escape(_characters(delimiters, modifiers) or _DELIMITERS)
+    if "m" in modifiers.lower():
+        return re.split(f"[{splitters}]", text)
+    return re.findall(
+        f"""(?:"[^"]*"|'[^']*'|[^{splitters}])+""" if "q" in modifiers.lower() else f"[^{splitters}]+", text
+    )
+
+
+def _scan(text: str, position: str, delimiters: str = "", modifiers: str = "") -> str:
+    words, number = _words(text, delimiters, modifiers), _whole(position) * (-1 if "b" in modifiers.lower() else 1)
+    return words[number - (number > 0)] if 0 < abs(number) <= len(words) else ""
+
+
+def _substr(text: str, position: str, length: str = "") -> str:
+    start = _whole(position) - 1
+    return text[start : start + max(0, _whole(length)) if length else None] if start >= 0 else ""
+
+
+def _compress(text: str, listed: str | None = None, modifiers: str = "") -> str:
+    characters = _characters(listed or " " * (not modifiers), modifiers)
+    return "".join(each for each in text if (each in characters) == ("k" in modifiers.lower()))
+
+
+def _find(text: str, sought: str, *options: str) -> int:
+    start = next((_whole(each) for each in options if each.lstrip("-").isdigit()), 1)
+    if any("i" in each.lower() for each in options):
+        text, sought = text.lower(), sought.lower()
+    return 1 + (text.find(sought, start - 1) if start > 0 else text.rfind(sought, 0, len(sought) - start - 1))
+
+
+def _first_of(text: str, test: Callable[[str], bool]) -> int:
+    return next((position for position, character in enumerate(text, 1) if test(character)), 0)
+
+
+def _word_position(text: str, word: str, delimiters: str = " ", modifiers: str = "") -> int:
+    edge = re.escape(_characters(delimiters, modifiers) or " ")
+    found = re.search(f"(?<![^{edge}]){re.escape(word)}(?![^{edge}])", text, re.I if "i" in modifiers.lower() else 0)
+    if found and "e" in modifiers.lower():
+        return len(_words(text[: found.end()], delimiters, modifiers.replace("m", "")))
+    return found.start() + 1 if found and word else 0
+
+
+def _formatted(value: str, layout: str) -> str:
+    plain = re.fullmatch(r"(?i)(z|best|)(\d{0,2})\.(\d?)", layout.strip())
+    if plain is None:
+        raise ValueError(layout)
+    text = number_text(_number(value)) if plain[1].lower() == "best" else f"{_number(value):.{plain[3] or 0}f}"
+    return text.zfill(int(plain[2] or 0)) if plain[1].lower() == "z" else text
+
+
+def _dequoted(text: str) -> str:
+    return (
+        text[1:-1].replace(text[0] * 2, text[0]) if len(text) > 1 and text[0] in "'\"" and text[-1] == text[0] else text
+    )
+
+
+MACRO_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "upcase": str.upper,
+    "lowcase": str.lower,
+    "length": len,
+    "index": lambda text, sought: text.find(sought) + 1 if sought else 0,
+    "scan": _scan,
+    "substr": _substr,
+    "left": str.lstrip,
+    "trim": str.rstrip,
+    "cmpres": lambda text: " ".join(text.split()),
+    "verify": lambda text, allowed: _first_of(text, lambda each: each not in allowed),
+    "datatyp": lambda text: "NUMERIC" if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) else "CHAR",
+}
+
+_STEP_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **MACRO_FUNCTIONS,
+    "length": lambda text: len(text.rstrip()) or 1,
+    "lengthn": lambda text: len(text.rstrip()),
+    "strip": str.strip,
+    "trimn": str.rstrip,
+    "propcase": str.title,
+    "reverse": lambda text: text[::-1],
+    "compbl": lambda text: re.sub(" +", " ", text),
+    "compress": _compress,
+    "substrn": _substr,
+    "countw": lambda *arguments: len(_words(*arguments)),
+    "count": lambda text, sought: text.count(sought) if sought else 0,
+    "countc": lambda text, listed: sum(each in listed for each in text),
+    "find": _find,
+    "findw": _word_position,
+    "indexw": _word_position,
+    "indexc": lambda text, *listed: _first_of(text, "".join(listed).__contains__),
+    "findc": lambda text, listed: _first_of(text, listed.__contains__),
+    "anyalpha": lambda text: _first_of(text, str.isalpha),
+    "anydigit": lambda text: _first_of(text, str.isdigit),
+    "notdigit": lambda text: _first_of(text, lambda each: not each.isdigit()),
+    "tranwrd": lambda text, old, new: text.replace(old or " ", new or " "),
+    "transtrn": lambda text, old, new: text.replace(old or " ", new),
+    "translate": lambda text, new, old: text.translate(str.maketrans(old, new.ljust(len(old))[: len(old)])),
+    "cat": lambda *parts: "".join(parts),
+    "cats": lambda *parts: "".join(map(str.strip, parts)),
+    "catt": lambda *parts: "".join(map(str.rstrip, parts)),
+    "catx": lambda joint, *parts: joint.join(filter(None, map(str.strip, parts))),
+    "coalescec": lambda *parts: next(filter(str.strip, parts), ""),
+    "repeat": lambda text, times: text * (1 + min(_whole(times), _LONGEST // (len(text) or 1))),
+    "quote": lambda text, mark='"': mark[0] + text.replace(mark[0], mark[0] * 2) + mark[0],
+    "dequote": _dequoted,
+    "byte": lambda code: chr(_whole(code) % 128),
+    "nvalid": lambda name, *_: int(bool(re.fullmatch(r"[A-Za-z_]\w{0,31}", name))),
+    "ifc": lambda test, yes, no="", *_: yes if _number(test) else no,
+    "ifn": lambda test, yes, no=".", *_: _number(yes if _number(test) else no),
+    "putn": _formatted,
+    "inputn": lambda value, layout: _number(_formatted(value, layout) and value),
+    "abs": lambda value: abs(_number(value)),
+    "ceil": lambda value: math.ceil(_number(value)),
+    "floor": lambda value: math.floor(_number(value)),
+    "int": _whole,
+    "round": lambda value: math.floor(_number(value) + 0.5),
+    "mod": lambda value, divisor: math.fmod(_number(value), _number(divisor)),
+    "max": lambda *values: max(map(_number, values)),
+    "min": lambda *values: min(map(_number, values)),
+    "sum": lambda *values: sum(map(_number, values)),
+}
+
+
+def apply(name: str, arguments: Sequence[str], *, sysfunc: bool = False, layout: str = "") -> str | None:
+    """None where the function is not known, depends on the run, or would fail."""
+    function = (_STEP_FUNCTIONS if sysfunc else MACRO_FUNCTIONS).get(name)
+    try:
+        result = None if function is None else number_text(function(*arguments))
+        return _formatted(result, layout) if result is not None and layout else result
+    except (TypeError, ValueError, IndexError, ArithmeticError):
+        return None

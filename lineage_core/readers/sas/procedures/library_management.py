@@ -1,0 +1,173 @@
+"""Procedures that copy, rename and remove whole tables: DATASETS, COPY and DELETE."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Write
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
+from lineage_core.readers.sas.procedures.reshaping import append_to
+from lineage_core.readers.sas.procedures.step import ProcedureStep, dataset_option
+from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Statement
+
+
+def _libref(statement: Statement, *options: str) -> str:
+    given = t.settings(statement.tokens[1:])
+    return next((given[option][0].text for option in options if given.get(option)), "")
+
+
+def _members(session: Session, libref: str, statements: Sequence[Statement]) -> list[str]:
+    """Those that are listed. A prefix, or `_ALL_`, means the ones that this program has made."""
+    found = []
+    for dataset in (each for statement in statements for each in datasets_in(statement, statement.tokens[1:])):
+        member = dataset.token.parts[-1]
+        is_prefix = member.endswith(":") or member.lower() == "_all_"
+        found += _made(session, libref, member[:-1] * member.endswith(":")) if is_prefix else [member]
+    return found
+
+
+def _made(session: Session, libref: str, prefix: str = "") -> list[str]:
+    return [name.parts[-1] for name in session.existing(session.libraries.within(libref, prefix))]
+
+
+def _drop(plan: StepPlan, names: Sequence[Name]) -> None:
+    plan.writes += [Write(name, Mode.DROP, sources=()) for name in names]
+
+
+def delete(step: ProcedureStep) -> None:
+    libraries, libref = step.session.libraries, _libref(step.heading, "lib", "library")
+    for dataset in datasets_in(step.heading, step.options.get("data", ())):
+        *own, member = dataset.token.parts
+        _drop(step.plan, [libraries.member(own[0] if own else libref or libraries.default, member, writing=False)])
+
+
+def copy(step: ProcedureStep) -> None:
+    _copy(step.plan, step.heading, step.statements, "")
+
+
+def _copy(plan: StepPlan, heading: Statement, statements: Sequence[Statement], default: str) -> None:
+    session, source, target = (
+        plan.session,
+        _libref(heading, "in", "inlib", "indd") or default,
+        _libref(heading, "out", "outlib", "outdd"),
+    )
+    selected, excluded = ([each for each in statements if each.word == word] for word in ("select", "exclude"))
+    if not source or not target:
+        plan.gap("unreadable-step", "This does not say which libraries it copies between.", heading.span)
+        return
+    left_out = {member.lower() for member in _members(session, source, excluded)}
+    members = _members(session, source, selected) if selected else _made(session, source)
+    if not selected and source.lower() != "work":
+        message = f"This copies every table of {source}, and only those that this program made are known."
+        session.gap("unknown-name", message, heading.span, anywhere=True)
+    for member in (each for each in members if each.lower() not in left_out):
+        old, new = (
+            session.libraries.member(source, member, writing=False),
+            session.libraries.member(target, member, writing=True),
+        )
+        plan.writes.append(Write(new, Mode.REPLACE, scope=plan.copy_of(plan.read(old))))
+        _drop(plan, [old] * any(token.key == "move" for token in heading.tokens))
+
+
+class DatasetsProcedure:
+    def __init__(self, session: Session, heading: Statement) -> None:
+        self._session = session
+        self._libref = _libref(heading, "lib", "library", "dd", "ddname") or session.libraries.default
+        self._modified: str | None = None
+        self._copying: list[Statement] = []
+        if any(token.key == "kill" for token in heading.tokens):
+            self._remove(heading, _made(session, self._libref))
+
+    def _name(self, member: str, *, writing: bool = False) -> Name:
+        return self._session.libraries.member(self._libref, member, writing=writing)
+
+    def take(self, statement: Statement) -> None:
+        word, session = statement.word, self._session
+        if word in ("select", "exclude") and self._copying:
+            self._copying.append(statement)
+            return
+        self.finish()
+        if word == "copy":
+            self._copying = [statement]
+        elif word in ("delete", "save"):
+            listed = _members(session, self._libref, [statement])
+            kept = set(map(str.lower, listed))
+            self._remove(
+                statement,
+                listed if word == "delete" else [m for m in _made(session, self._libref) if m.lower() not in kept],
+            )
+        elif word in ("change", "exchange", "age"):
+            self._change(statement)
+        elif word == "modify":
+            self._modified = next(iter(_members(session, self._libref, [statement])), None)
+        elif word == "rename" and self._modified:
+            self._rename_columns(statement, self._modified)
+        elif word in ("append", "contents"):
+            self._as_own_procedure(statement)
+
+    def finish(self) -> None:
+        if self._copying:
+            plan = StepPlan(self._session, self._copying)
+            _copy(plan, self._copying[0], self._copying[1:], self._libref)
+            self._session.add(plan, "proc_datasets")
+            self._copying = []
+
+    def _remove(self, statement: Statement, members: Sequence[str]) -> None:
+        plan = StepPlan(self._session, [statement])
+        _drop(plan, [self._name(member) for member in members])
+        self._session.add(plan, "proc_datasets")
+
+    def _change(self, statement: Statement) -> None:
+        tokens = statement.tokens[1 : t.find(statement.tokens, "/")]
+        pairs = [
+            (tokens[at - 1].name, tokens[at + 1].name)
+            for at, key in t.outermost(tokens)
+            if key == "=" and 0 < at < len(tokens) - 1
+        ]
+        if statement.word == "age":
+            generations = lists.names_in(tokens)
+            pairs = list(zip(generations, generations[1:], strict=False))[::-1]
+        for old, new in pairs:
+            plan = StepPlan(self._session, [statement])
+            for source, target in [(old, new), (new, old)][: 1 + (statement.word == "exchange")]:
+                scope = plan.copy_of(plan.read(self._name(source)))
+                plan.writes.append(Write(self._name(target, writing=True), Mode.REPLACE, scope=scope))
+            _drop(plan, [self._name(old)] * (statement.word != "exchange"))
+            self._session.add(plan, "proc_datasets")
+
+    def _rename_columns(self, statement: Statement, member: str) -> None:
+        plan, name, pairs = (
+            StepPlan(self._session, [statement]),
+            self._name(member),
+            tuple(lists.renamings(statement.tokens)),
+        )
+        stored = ((plan.read(name, in_place=True),),)
+        outputs = tuple(Output(new, plan.span, (Reference(old, stored, Effect.IDENTITY),)) for old, new in pairs)
+        plan.writes.append(Write(name, Mode.ALTER, scope=plan.add(Scope("", plan.span, (), outputs)), renames=pairs))
+        self._session.add(plan, "proc_datasets")
+
+    def _as_own_procedure(self, statement: Statement) -> None:
+        plan = StepPlan(self._session, [statement])
+        data, target = (self._in_library(dataset_option(statement, *names)) for names in (("data", "new"), ("base",)))
+        relation = plan.input(data or Dataset(statement.tokens[0]._replace(key="_last_"), {}, statement))
+        if statement.word == "append" and relation is not None and (base := target or dataset_option(statement, "out")):
+            append_to(plan, base, relation)
+        elif statement.word == "contents":
+            describe(plan, statement, relation)
+        self._session.add(plan, "proc_datasets")
+
+    def _in_library(self, dataset: Dataset | None) -> Dataset | None:
+        if dataset is None or "." in dataset.token.text:
+            return dataset
+        text = f"{self._libref}.{dataset.token.text}"
+        return dataset._replace(token=dataset.token._replace(key=text.lower(), text=text))
+
+
+def describe(plan: StepPlan, statement: Statement, relation: int | None) -> None:
+    """CONTENTS writes facts about the columns, and none of their values."""
+    for out in filter(None, (dataset_option(statement, name) for name in ("out", "out2"))):
+        scope = Scope("", plan.span, () if relation is None else (relation,), (Output("*", plan.span),))
+        plan.output(out, plan.add(scope))

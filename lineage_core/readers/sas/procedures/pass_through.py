@@ -1,0 +1,79 @@
+"""Text that PROC SQL hands to a database. The SQL reader reads it, so its tables are those of the warehouse's scripts."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from lineage_core.model import Mode, Name, Severity, Write
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.datasets import StepPlan
+from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Statement
+
+if TYPE_CHECKING:
+    from lineage_core.readers.sql.embedded import EmbeddedSql
+    from lineage_core.readers.sql.scripts.code import Code
+
+
+class Connections:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._engines: dict[str, str] = {}
+        self._readers: dict[tuple[str, str], EmbeddedSql] = {}
+
+    def connect(self, tokens: t.Tokens) -> None:
+        """CONNECT TO an engine, or USING a libref, with an optional alias."""
+        named = t.key_at(tokens, 2)
+        engine = self._session.libraries.library(named).engine if t.key_at(tokens, 1) == "using" else named
+        self._engines[t.key_at(tokens, 4) if t.key_at(tokens, 3) == "as" else named] = engine
+
+    def _code(self, statement: Statement, connection: str, inside: t.Tokens) -> tuple[EmbeddedSql, Code]:
+        from lineage_core.readers.sql.embedded import EmbeddedSql, dialect_called  # Many programs need no SQL parser.
+
+        settings = self._session.lookup.settings
+        given = {name.lower(): dialect for name, dialect in settings.sas.dialects.items()}
+        engine = self._engines.get(connection, connection)
+        dialect = dialect_called(given.get(connection) or given.get(engine) or engine, settings.dialect)
+        if (connection, dialect) not in self._readers:
+            self._readers[connection, dialect] = EmbeddedSql(dialect, self._session.lookup)
+        reader, start = self._readers[connection, dialect], inside[0].start if inside else 0
+        text = statement.text[start : inside[-1].end] if inside else ""
+        return reader, reader.code(text, lambda first, last: statement.span_at(start + first, start + last))
+
+    def execute(self, statement: Statement) -> None:
+        tokens, session = statement.tokens, self._session
+        by = t.find(tokens, ("by",))
+        reader, code = self._code(statement, t.key_at(tokens, by + 1), t.unbracketed(tokens[t.find(tokens, "(") :]))
+        program = reader.statements(code)
+        for operation in program.operations:
+            writes = (
+                replace(write, conditional=write.conditional or bool(operation.span.under))
+                for write in operation.outputs
+            )
+            session.add_operation(replace(operation, outputs=tuple(writes)))
+        # Both branches of a macro may be in the text, so a fault in it need not be the author's.
+        session.diagnostics += [
+            replace(d, severity=Severity.WARNING) if d.severity is Severity.ERROR else d for d in program.diagnostics
+        ]
+
+    def query(self, plan: StepPlan, statement: Statement, connection: str, inside: t.Tokens) -> int:
+        """The database's result is a temporary asset, which the SAS query then reads."""
+        from lineage_core.readers.sql.embedded import UNREADABLE
+
+        session, result = self._session, Name((f"connection to {connection}",), temporary=True)
+        reader, code = self._code(statement, connection, inside)
+        try:
+            inner, scope = reader.query(code)
+        except UNREADABLE as error:
+            inner_plan = StepPlan(session, [statement])
+            inner_plan.writes.append(Write(result, Mode.REPLACE, "result"))
+            session.add(inner_plan, "pass_through")
+            message = f"The text for the database cannot be read: {error}. `sas.dialects` can name its dialect."
+            session.gap("unreadable-statement", message, statement.span_of(inside), [result], reader.tables_named(code))
+        else:
+            inner.writes.append(Write(result, Mode.REPLACE, "result", scope=scope))
+            session.diagnostics += inner.diagnostics()
+            session.add_operation(inner.operation("pass_through"))
+        return plan.read(result)

@@ -1,0 +1,185 @@
+"""Procedures whose columns are known: SORT, APPEND, TRANSPOSE, FREQ, MEANS, RANK and STANDARD."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from lineage_core.model import ALL, Effect, Match, Mode, Output, Pattern, Reference, Scope, Selector, Sieve
+from lineage_core.model.plan import NUMERIC
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.datasets import Dataset, StepPlan
+from lineage_core.readers.sas.procedures.step import Item, ProcedureStep, copies, dataset_option, references
+from lineage_core.readers.sas.statements import Statement
+
+_NUMERIC = Pattern(Match.TYPE, NUMERIC)
+
+
+def sort(step: ProcedureStep) -> None:
+    plan, data, keys = step.plan, step.data, step.variables("by", "key")
+    in_place = step.session.last_dataset if data.token.key == "_last_" else data.token
+    relation = step.read(data)
+    rows = references(keys, relation, Effect.SORT)
+    if step.has("nodupkey", "nodupkeys", "nouniquekey", "nounikey", "nouniquekeys"):
+        rows += references(keys, relation, Effect.FILTER)
+    elif step.has("nodup", "noduprecs", "noduplicates", "noduprec"):
+        rows.append(Reference(ALL, ((relation,),), Effect.FILTER, step.heading.span))
+    result = plan.with_rows(plan.copy_of(relation, step.heading.span, implicit=True), rows)
+    for other in filter(None, (dataset_option(step.heading, name) for name in ("dupout", "uniqueout"))):
+        plan.output(other, result)
+    plan.output(dataset_option(step.heading, "out") or Dataset(in_place or data.token, {}, step.heading), result)
+
+
+def append(step: ProcedureStep) -> None:
+    if base := dataset_option(step.heading, "base", "out"):
+        append_to(step.plan, base, step.read())
+
+
+def append_to(plan: StepPlan, base: Dataset, relation: int) -> None:
+    """The base is created if it is absent. Otherwise its layout wins, and its own options are ignored."""
+    if (name := plan.name_of(base, writing=True)) is None:
+        return
+    is_new = name.temporary and not any(
+        other.parts[-1].lower() == name.parts[-1].lower() for other in plan.session.existing(name)
+    )
+    scope = plan.copy_of(relation, implicit=True)
+    plan.output(base._replace(options={}), scope, Mode.REPLACE if is_new else Mode.APPEND)
+    plan.writes[-1] = replace(plan.writes[-1], within_layout=not is_new)
+
+
+def _others(step: ProcedureStep, relation: int, used: Sequence[Item]) -> int:
+    """The numeric variables that no statement names."""
+    sieve = Sieve((_NUMERIC,), tuple(lists.as_pattern(item) for item, _ in used))
+    return step.plan.add(Scope("", step.plan.span, (relation,), (Selector((relation,), None, sieve),), implicit=True))
+
+
+def transpose(step: ProcedureStep) -> None:
+    """How many columns come out, and with ID what they are called, depends on the data."""
+    plan, relation, span = step.plan, step.read(), step.heading.span
+    by, copied, ids, values = (step.variables(word) for word in ("by", "copy", "id", "var"))
+    sources = references(values, relation, Effect.IDENTITY) or [
+        Reference(ALL, ((_others(step, relation, [*by, *copied, *ids]),),), Effect.IDENTITY)
+    ]
+    made = (
+        *(replace(each, effect=Effect.TRANSFORMATION) for each in sources),
+        *references(ids, relation, Effect.CONDITIONAL),
+    )
+    given = {name: value[0].value for name, value in step.options.items() if value}
+    outputs = [
+        *copies(by + copied, relation),
+        Output(given.get("name", "_NAME_"), span),
+        Output(given.get("label", "_LABEL_"), span),
+    ]
+    if not ids:
+        outputs.append(Output(f"{given.get('prefix', 'COL')}1{given.get('suffix', '')}", span, tuple(sources)))
+    rows = tuple(references(by, relation, Effect.GROUP_BY))
+    result = plan.add(Scope("", plan.span, (relation,), (*outputs, Output(ALL, span, made)), rows))
+    plan.output(dataset_option(step.heading, "out") or step.default("_data_"), result)
+
+
+def freq(step: ProcedureStep) -> None:
+    plan, relation, by = step.plan, step.read(), step.variables("by")
+    weights = references(step.variables("weight"), relation, Effect.AGGREGATION)
+    counted = (Reference(None, ((relation,),), Effect.AGGREGATION), *weights)
+    for statement in step.named("tables", "table"):
+        requests = statement.tokens[1 : t.find(statement.tokens, "/")]
+        keys = [*by, *((item, statement.span) for item in _last_request(requests))]
+        totals = (Output(name, statement.span, counted) for name in ("COUNT", "PERCENT"))
+        more = [Output(ALL, statement.span, counted)] * any(
+            each.key in ("outpct", "outcum", "outexpect") for each in statement.tokens
+        )
+        rows = tuple(references(keys, relation, Effect.GROUP_BY))
+        scope = plan.add(Scope("", plan.span, (relation,), (*copies(keys, relation), *totals, *more), rows))
+        if out := dataset_option(statement, "out"):
+            plan.output(out, scope)
+    analysed = references(step.variables("tables", "table"), relation, Effect.AGGREGATION)
+    for out in filter(None, (dataset_option(statement, "out") for statement in step.named("output"))):
+        outputs = (*copies(by, relation), Output(ALL, out.statement.span, (*analysed, *weights)))
+        plan.output(
+            out, plan.add(Scope("", plan.span, (relation,), outputs, tuple(references(by, relation, Effect.GROUP_BY))))
+        )
+
+
+def _last_request(tokens: t.Tokens) -> list[str | Pattern]:
+    """Of `a b*c`, the table `b*c`. Of a list in brackets, the last counts."""
+    *earlier, last = t.split(tokens, "*") or [[]]
+    factors = [list(lists.variable_list(each)) for each in (*earlier, last)]
+    if earlier and t.key_at(last, 0) != "(" and len(factors[-1]) > 1:
+        return factors[-1][-1:]
+    starts = max((at for at, each in enumerate(earlier) if len(factors[at]) > 1 and each[0].key != "("), default=0)
+    return [factor[-1] for factor in factors[starts:] if factor]
+
+
+def means(step: ProcedureStep) -> None:
+    plan, relation = step.plan, step.read()
+    groups, ids, analysed = step.variables("by") + step.variables("class"), step.variables("id"), step.variables("var")
+    weights = references(step.variables("weight", "freq"), relation, Effect.AGGREGATION)
+    rows = tuple(references(groups, relation, Effect.GROUP_BY))
+    for statement in step.named("output"):
+        span, outputs = statement.span, copies(groups + ids, relation)
+        if step.name != "univariate":
+            outputs += (
+                Output("_TYPE_", span),
+                Output("_FREQ_", span, (Reference(None, ((relation,),), Effect.AGGREGATION),)),
+            )
+        source = relation if analysed or step.name == "summary" else _others(step, relation, [*groups, *ids])
+        variables = [item for item, _ in analysed] or [lists.EVERY_VARIABLE] * (step.name != "summary")
+        statistics = list(_statistics(statement, variables, relation, source, weights))
+        if not statistics and variables:
+            statistics = [
+                Output("_STAT_", span),
+                *copies([(each, span) for each in variables], source, Effect.AGGREGATION),
+            ]
+        scope = plan.add(Scope("", plan.span, (relation,), (*outputs, *statistics), rows))
+        plan.output(dataset_option(statement, "out") or step.default("_data_"), scope)
+    plan.add(Scope("", plan.span, (relation,), (), (*rows, *references(analysed, relation, Effect.AGGREGATION))))
+
+
+def _statistics(
+    statement: Statement, analysed: Sequence[str | Pattern], relation: int, source: int, weights: Sequence[Reference]
+) -> Iterator[Output | Selector]:
+    """`sum(a b)=x y` pairs by position, `sum=` reuses the names, and AUTONAME gives `a_Sum`."""
+    tokens, span = statement.tokens[: t.find(statement.tokens, "/")], statement.span
+    autoname = any(token.key == "autoname" for token in statement.tokens[len(tokens) :])
+    outer = [at for at, _ in t.outermost(tokens)]
+    equals = [number for number, at in enumerate(outer) if tokens[at].key == "=" and number > 1]
+    starts = [outer[number - 2 if tokens[outer[number - 1]].key == "(" else number - 1] for number in equals]
+    for start, number, end in zip(starts, equals, [*starts[1:], len(tokens)], strict=False):
+        statistic, at = tokens[start], outer[number]
+        if statistic.key in ("out", "pctlpts", "pctlname"):
+            continue
+        listed = list(lists.variable_list(tokens[start + 1 : at]))
+        variables, names = listed or analysed, lists.names_in(tokens[at + 1 : end])
+        for position, variable in enumerate(variables):
+            value = (Reference(variable, ((relation if listed else source,),), Effect.AGGREGATION), *weights)
+            if statistic.key == "pctlpre" or (not isinstance(variable, str) and (names or autoname)):
+                yield from (Output(name, span, value) for name in [*names * (statistic.key != "pctlpre"), ALL])
+            elif position < len(names):
+                yield Output(names[position], span, value)
+            elif autoname:
+                yield Output(f"{variable}_{_SUFFIXES.get(statistic.key, statistic.key.title())}", span, value)
+            elif not names:
+                yield from copies([(variable, span)], source, Effect.AGGREGATION)
+    if any(token.key in ("idgroup", "maxid", "minid") for token in tokens):
+        yield Output(ALL, span, (Reference(ALL, ((relation,),), Effect.AGGREGATION),))
+
+
+_SUFFIXES = {"std": "StdDev", "stddev": "StdDev", "nmiss": "NMiss", "stderr": "StdErr"}
+
+
+def rank(step: ProcedureStep) -> None:
+    """RANK and STANDARD copy their input, with some variables worked out anew."""
+    plan, relation = step.plan, step.read()
+    framing = references(step.variables("by"), relation, Effect.WINDOW)
+    variables, ranks = step.variables("var"), [item for item, _ in step.variables("ranks")]
+    named = [(item, span) for item, span in variables if isinstance(item, str)]
+    changed = tuple(
+        Output(str(name), span, (Reference(item, ((relation,),), Effect.TRANSFORMATION), *framing))
+        for (item, span), name in zip(named, ranks or [item for item, _ in named], strict=False)
+    )
+    effect = Effect.IDENTITY if named and len(named) == len(variables) else Effect.TRANSFORMATION
+    selector = Selector((relation,), step.heading.span, Sieve(), (), changed, effect=effect)
+    scope = plan.add(Scope("", plan.span, (relation,), (selector,), implicit=True))
+    plan.output(dataset_option(step.heading, "out") or step.default("_data_"), scope)

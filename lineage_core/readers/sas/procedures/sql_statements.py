@@ -1,0 +1,221 @@
+"""The statements of PROC SQL, each of which runs by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Selector, Write
+from lineage_core.model.plan import CHARACTER, NUMERIC
+from lineage_core.readers.placeholders import revealed
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
+from lineage_core.readers.sas.procedures.pass_through import Connections
+from lineage_core.readers.sas.procedures.sql_queries import Frame, Queries
+from lineage_core.readers.sas.session import VALUE, Session
+from lineage_core.readers.sas.statements import Statement
+
+_WITHOUT_LINEAGE = frozenset({"reset", "describe", "validate", "disconnect", "run"})
+_CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "distinct"})
+_MOST_JOINED = 200
+
+
+class SqlProcedure:
+    def __init__(self, session: Session) -> None:
+        self._session, self._connections = session, Connections(session)
+        self._unfinished: list[Statement] = []
+        self._executes = True
+
+    @property
+    def awaits_more(self) -> bool:
+        """Text that is passed through may have semicolons of its own."""
+        return bool(self._unfinished)
+
+    def start(self, heading: Statement) -> SqlProcedure:
+        self._executes = all(token.key != "noexec" for token in heading.tokens)
+        return self
+
+    def finish(self) -> None:
+        self._executes = True
+
+    def take(self, statement: Statement) -> None:
+        last_word = statement.word
+        if self._unfinished:
+            statement = self._unfinished[-1].extended(statement)
+        tokens = statement.tokens
+        is_open = statement.word in ("execute", "exec") and t.closing(tokens, t.find(tokens, "(")) == len(tokens)
+        if is_open and last_word != "quit" and len(self._unfinished) < _MOST_JOINED:
+            self._unfinished.append(statement)
+            return
+        self._unfinished = []
+        if statement.word == "connect":
+            self._connections.connect(tokens)
+        elif statement.word in ("execute", "exec"):
+            self._connections.execute(statement)
+        elif statement.word not in _WITHOUT_LINEAGE and self._executes:
+            _Statement(self._session, statement, self._connections).read()
+
+
+class _Statement:
+    def __init__(self, session: Session, statement: Statement, connections: Connections) -> None:
+        self._session, self._statement, self._tokens = session, statement, statement.tokens
+        self._plan = plan = StepPlan(session, [statement])
+        self._queries = Queries(plan, statement, lambda name, inside: connections.query(plan, statement, name, inside))
+
+    def read(self) -> None:
+        word, readers = self._statement.word, dict[str, Callable[[], None]]()
+        readers |= {"create": self._create, "select": self._select, "(": self._select, "insert": self._insert}
+        readers |= {"update": self._update, "delete": self._delete, "drop": self._drop, "alter": self._alter}
+        if word not in readers:
+            message = f"{revealed(self._tokens[0].text)[:40]} is not understood as the start of a PROC SQL statement."
+            self._session.gap("unknown-statement", message, self._plan.span, anywhere=True)
+            return
+        readers[word]()
+        self._session.add(
+            self._plan,
+            f"sql_{word.replace('(', 'select')}",
+            is_view=t.key_at(self._tokens, 1) == "view" and word == "create",
+        )
+
+    def _target(self, at: int) -> tuple[Dataset | None, t.Tokens]:
+        """A table's name with any options, and what follows. Brackets with no `=` in them list columns."""
+        tokens, end = self._tokens, at + 1
+        inside = t.unbracketed(tokens[end:]) if t.key_at(tokens, end) == "(" else ()
+        if t.key_at(inside, 1) == "=":
+            end += len(inside) + 2
+        dataset = next(datasets_in(self._statement, tokens[at:end]), None)
+        if dataset is None:
+            self._session.gap("unreadable-step", "This statement names no table.", self._plan.span, anywhere=True)
+        return dataset, tokens[end:]
+
+    def _create(self) -> None:
+        plan, kind = self._plan, t.key_at(self._tokens, 1)
+        dataset, rest = self._target(2) if kind in ("table", "view") else (None, ())
+        if dataset is None:
+            return
+        start = t.find(rest, ("as", "select", "like"))
+        if t.key_at(rest, start) == "like":
+            model = next(map(plan.input, datasets_in(self._statement, rest[start + 1 :])), None)
+            plan.output(dataset, None if model is None else plan.copy_of(model), Mode.DEFINE)
+        elif start < len(rest):
+            query = rest[start + (rest[start].key == "as") : t.find(rest, ("using",))]
+            plan.output(dataset, self._queries.query(query), kind=kind)
+        else:
+            plan.output(
+                dataset, plan.add(Scope("", plan.span, (), self._definitions(t.unbracketed(rest)))), Mode.DEFINE
+            )
+
+    def _definitions(self, tokens: t.Tokens) -> tuple[Output, ...]:
+        return tuple(
+            Output(
+                each[0].name, self._statement.span_of(each), type=CHARACTER if "char" in t.key_at(each, 1) else NUMERIC
+            )
+            for each in t.split(tokens)
+            if each[0].key not in _CONSTRAINTS
+        )
+
+    def _select(self) -> None:
+        plan, places = self._plan, ((self._queries.query(self._tokens),),)
+        for position, item in enumerate(t.split(self._queries.into)):
+            if (name := next((token for token in item if token.kind == t.NAME), None)) is None:
+                continue
+            is_range = any(token.key in ("-", "through", "thru") for token in item)
+            prefix = name.name.partition("\ue026")[0].rstrip("0123456789" * is_range)
+            asset = self._session.set_from_data(prefix, numbered=is_range or prefix != name.name)
+            value = Reference(position, places, Effect.IDENTITY), Reference(None, places, Effect.FILTER)
+            scope = plan.add(Scope("", plan.span, (), (Output(VALUE, self._statement.span_of(item), value),)))
+            plan.writes.append(Write(asset, Mode.REPLACE, "macro variable", scope=scope))
+
+    def _insert(self) -> None:
+        plan, (dataset, rest) = self._plan, self._target(2)
+        columns: list[str] = []
+        if t.key_at(rest, 0) == "(" and t.key_at(rest, 1) != "select":
+            columns, rest = [each[0].name for each in t.split(t.unbracketed(rest))], rest[t.closing(rest, 0) + 1 :]
+        word = t.key_at(rest, 0)
+        if word == "set":
+            scope = plan.by_name(
+                [plan.add(Scope("", plan.span, (), self._assignments(row, Frame()))) for row in t.split(rest, "set")]
+                or [plan.reserve()]
+            )
+        elif word == "values":
+            rows = [t.split(t.unbracketed(row)) for row in t.split(rest, "values")]
+            cells = [
+                [token for row in rows for cell in row[n : n + 1] for token in cell]
+                for n in range(len(rows[0]) if rows else 0)
+            ]
+            outputs = (
+                Output(f"_col_{n}", plan.span, tuple(self._queries.references(cell, Frame(), Effect.IDENTITY)))
+                for n, cell in enumerate(cells)
+            )
+            scope = plan.add(Scope("", plan.span, (), tuple(outputs)))
+        else:
+            scope = self._queries.query(rest)
+        if dataset and (name := plan.name_of(dataset, writing=True)):
+            written = plan.renamed(scope, columns) if columns and word != "set" else scope
+            plan.writes.append(Write(name, Mode.APPEND, scope=written, by_position=not columns and word != "set"))
+
+    def _assignments(self, tokens: t.Tokens, frame: Frame) -> tuple[Output, ...]:
+        return tuple(
+            Output(
+                each[0].parts[-1],
+                self._statement.span_of(each),
+                tuple(self._queries.references(each[2:], frame, Effect.IDENTITY)),
+            )
+            for each in t.split(tokens)
+        )
+
+    def _in_place(self, at: int) -> tuple[Name | None, Frame, t.Tokens]:
+        """The table that is changed, a frame with its rows and the WHERE clause read, and what stands between."""
+        plan, frame, (dataset, rest) = self._plan, Frame(), self._target(at)
+        if dataset is None or (name := plan.name_of(dataset, writing=True)) is None:
+            return None, frame, ()
+        frame.sources.append(plan.read(name, in_place=True))
+        alias = t.key_at(rest, t.key_at(rest, 0) == "as")
+        frame.aliases = dict.fromkeys([alias, dataset.token.parts[-1].lower()], frame.sources[0])
+        where = t.find(rest, ("where",))
+        for condition in (*t.split(rest[where + 1 :], "and"), *filter(None, [dataset.options.get("where")])):
+            frame.rows += self._queries.references(condition, frame, Effect.FILTER, self._statement.span_of(condition))
+        return name, frame, rest[:where]
+
+    def _update(self) -> None:
+        name, frame, rest = self._in_place(1)
+        if name:
+            outputs = tuple(
+                each for row in t.split(rest[t.find(rest, ("set",)) :], "set") for each in self._assignments(row, frame)
+            )
+            scope = self._plan.add(Scope("", self._plan.span, (), outputs, tuple(frame.rows)))
+            self._plan.writes.append(Write(name, Mode.UPDATE, scope=scope, every_row=not self._has_where))
+
+    @property
+    def _has_where(self) -> bool:
+        return (
+            t.find(self._tokens, ("where",)) < len(self._tokens)
+            or t.key_at(self._tokens, 2 + (self._statement.word == "delete")) == "("
+        )
+
+    def _delete(self) -> None:
+        name, frame, _ = self._in_place(min(t.find(self._tokens, ("from",)), 2) + 1)
+        if name:
+            scope = self._plan.add(Scope("", self._plan.span, (), (), tuple(frame.rows)))
+            self._plan.writes.append(Write(name, Mode.DELETE if self._has_where else Mode.CLEAR, scope=scope))
+
+    def _drop(self) -> None:
+        for dataset in (
+            datasets_in(self._statement, self._tokens[2:]) if t.key_at(self._tokens, 1) in ("table", "view") else ()
+        ):
+            self._plan.writes.append(
+                Write(self._session.libraries.dataset(dataset.token, writing=False), Mode.DROP, sources=())
+            )
+
+    def _alter(self) -> None:
+        plan, (dataset, rest) = self._plan, self._target(2)
+        starts = [at for at, key in t.outermost(rest) if key in ("add", "drop", "modify")]
+        added: list[Output | Selector] = []
+        dropped: list[str] = []
+        for at, end in zip(starts, [*starts[1:], len(rest)], strict=False):
+            columns = self._definitions(rest[at + 1 + (t.key_at(rest, at + 1) == "column") : end])
+            added += columns if rest[at].key == "add" else ()
+            dropped += [column.name for column in columns if rest[at].key == "drop"]
+        if dataset and (added or dropped) and (name := plan.name_of(dataset, writing=True)):
+            plan.writes.append(
+                Write(name, Mode.ALTER, scope=plan.add(Scope("", plan.span, (), tuple(added))), drops=tuple(dropped))
+            )

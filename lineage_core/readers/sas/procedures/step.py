@@ -1,0 +1,86 @@
+"""One procedure's step: its options, its statements, and the table that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from lineage_core.model import Effect, Output, Pattern, Reference, Scope, Selector, Sieve, Span
+from lineage_core.readers.placeholders import has_placeholder
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
+from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Statement
+
+Item = tuple[str | Pattern, Span]
+"""A variable or a list of them, and the statement that names it."""
+
+_NOT_VARIABLES = frozenset({"descending", "notsorted"})
+
+
+def dataset_option(statement: Statement, *names: str) -> Dataset | None:
+    given = t.settings(statement.tokens[1:])
+    return next((found for name in names for found in datasets_in(statement, given.get(name, ()))), None)
+
+
+class ProcedureStep:
+    def __init__(self, session: Session, statements: Sequence[Statement]) -> None:
+        self.session, self.plan = session, StepPlan(session, statements)
+        self.heading, self.statements = statements[0], statements[1:]
+        self.name = t.key_at(self.heading.tokens, 1)
+        self.options = t.settings(self.heading.tokens[2:])
+        self.inferred = False
+
+    def has(self, *words: str) -> bool:
+        return any(key in words for _, key in t.outermost(self.heading.tokens, 2))
+
+    def named(self, *words: str) -> list[Statement]:
+        return [statement for statement in self.statements if statement.word in words]
+
+    def default(self, name: str) -> Dataset:
+        """`_last_` or `_data_`."""
+        return Dataset(self.heading.tokens[0]._replace(key=name), {}, self.heading)
+
+    @property
+    def data(self) -> Dataset:
+        return dataset_option(self.heading, "data", "new") or self.default("_last_")
+
+    def read(self, dataset: Dataset | None = None) -> int:
+        """With its WHERE statements applied."""
+        plan = self.plan
+        if (relation := plan.input(dataset or self.data)) is None:
+            return plan.add(Scope("", plan.span))
+        for where in self.named("where"):
+            relation = plan.filtered(relation, where, where.tokens[1:])
+        return relation
+
+    def variables(self, *words: str) -> list[Item]:
+        found: list[Item] = []
+        for statement in self.named(*words):
+            tokens = statement.tokens[1 : t.find(statement.tokens, "/")]
+            items = [item for item in lists.variable_list(tokens) if str(item).lower() not in _NOT_VARIABLES]
+            if any(has_placeholder(token.text) for token in tokens):
+                self.plan.gap(
+                    "unknown-variables",
+                    "These variables are only known when the program runs.",
+                    statement.span,
+                    columns_only=True,
+                )
+            found += [
+                (lists.as_pattern(item) if has_placeholder(str(item)) else item, statement.span) for item in items
+            ]
+        return found
+
+
+def references(items: Iterable[Item], relation: int, effect: Effect) -> list[Reference]:
+    return [Reference(item, ((relation,),), effect, span) for item, span in items]
+
+
+def copies(items: Iterable[Item], relation: int, effect: Effect = Effect.IDENTITY) -> list[Output | Selector]:
+    """Columns that keep their names."""
+    return [
+        Output(item, span, (Reference(item, ((relation,),), effect),))
+        if isinstance(item, str)
+        else Selector((relation,), span, Sieve((item,)), effect=effect)
+        for item, span in items
+    ]

@@ -1,0 +1,145 @@
+"""What one SAS program has done so far, and the facts that it has given."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lineage_core.model import Diagnostic, Mode, Name, Operation, Severity, Space, Span
+from lineage_core.readers.lookup import Lookup, Source
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.plans import Plan
+from lineage_core.readers.sas.libraries import Libraries
+from lineage_core.readers.sas.macros.symbols import Symbols, unknown
+from lineage_core.readers.sas.statements import Origin
+from lineage_core.readers.sas.tokens import NAME, Token
+
+VALUE = "value"
+"""The one column of a macro variable or a format."""
+
+_VARIABLE_IN_TEXT = re.compile(r"&+(\w+)")
+
+_Key = tuple[str, ...]
+
+
+def _key(name: Name) -> _Key:
+    return tuple(map(str.lower, name.parts))
+
+
+class Session:
+    def __init__(self, program: Source, lookup: Lookup) -> None:
+        self.program, self.lookup, self.root = program, lookup, Path(program.entry.root).as_posix()
+        self.symbols = Symbols(lookup.settings.sas.macro_variables)
+        self.libraries = Libraries(lookup, program.folder)
+        self.origin, self.at = Origin(program), (0, 1)
+        """Where the macro processor is."""
+        self.operations: list[Operation] = []
+        self.diagnostics: list[Diagnostic] = []
+        self.steps = self.understood = self.unnamed_datasets = 0
+        self.formats: dict[str, Name] = {}
+        """Those that were built from a table."""
+        self.format_names: dict[Name, set[str]] = {}
+        """The constants that each dataset's FMTNAME was given."""
+        self._from_data: dict[str, Name] = {}
+        self._views: dict[_Key, tuple[Operation, int]] = {}
+        self._written_at: dict[_Key, int] = {}
+        self._existing: dict[_Key, Name] = {}
+        self._missing_macros: set[str] = set()
+
+    def variable(self, name: str) -> str | None:
+        if name == "sysmacroname":
+            macros = [call.label[1:] for call in self.origin.via if " " not in call.label]
+            return macros[-1].upper() if macros else ""
+        return self.symbols.get(name)
+
+    @property
+    def last_dataset(self) -> Token | None:
+        name = (self.symbols.get("syslast") or "").strip()
+        return Token(NAME, name.lower(), name, 0, 0) if name and name.lower() != "_null_" else None
+
+    def set_last(self, written: str) -> None:
+        self.symbols.put(0, "syslast", written if "." in written else f"{self.libraries.default}.{written}")
+
+    def set_from_data(self, name: str, scope: str = "", *, numbered: bool = False) -> Name:
+        """The asset that stands for a macro variable's value. With `numbered`, for all that start with the name."""
+        if numbered:
+            self.symbols.forget_starting_with(name.lower())
+        else:
+            self.symbols.set_by_step(name.lower(), unknown(f"&{name.lower()}"), scope)
+        asset = Name((f"&{revealed(name)}{'*' * numbered}",), Space.VARIABLE, temporary=True)
+        self._from_data[name.lower() + "*" * numbered] = asset
+        return asset
+
+    def data_behind(self, text: str) -> list[Name]:
+        """The macro variables that steps have filled, among the unknown parts of a token."""
+        names = _VARIABLE_IN_TEXT.findall(revealed(text).lower()) if self._from_data and has_placeholder(text) else ()
+        found = (self._from_data.get(name) or self._from_data.get(f"{name.rstrip('0123456789')}*") for name in names)
+        return list(dict.fromkeys(filter(None, found)))
+
+    def add(self, plan: Plan, kind: str, *, is_view: bool = False, inferred: bool = False) -> None:
+        self.diagnostics += plan.diagnostics()
+        if not plan.inputs and not plan.writes:
+            return
+        written = {_key(write.name) for write in plan.writes if not write.name.temporary}
+        # A permanent table is one asset, so a step that rewrites it would only draw a circle.
+        plan.inputs[:] = [replace(read, in_place=True) if _key(read.name) in written else read for read in plan.inputs]
+        if plan.span.under:
+            plan.writes[:] = [replace(write, conditional=True) for write in plan.writes]
+        self.add_operation(replace(plan.operation(kind, unordered=is_view), inferred=inferred), is_view=is_view)
+
+    def add_operation(self, operation: Operation, *, is_view: bool = False) -> None:
+        for read in operation.inputs:
+            self._refresh_view(read.name)
+        self.operations.append(operation)
+        for write in operation.outputs:
+            key = _key(write.name)
+            self._written_at[key], self._existing[key] = len(self.operations), write.name
+            self._views.pop(key, None)
+            if write.mode is Mode.DROP:
+                del self._existing[key]
+            if is_view and write.name.temporary and write.mode is Mode.REPLACE:
+                self._views[key] = operation, len(self.operations)
+
+    def _refresh_view(self, name: Name) -> None:
+        """A view reads its sources when it is used, so it is made again if one of them has been."""
+        if self._views and (view := self._views.pop(_key(name), None)):
+            operation, made_at = view
+            for read in operation.inputs:
+                self._refresh_view(read.name)
+            sources = {_key(read.name) for read in operation.inputs} & self._existing.keys() - {_key(name)}
+            if any(self._written_at[source] > made_at for source in sources):
+                self.add_operation(operation, is_view=True)
+            else:
+                self._views[_key(name)] = view
+
+    def existing(self, prefix: Name) -> list[Name]:
+        """The tables that this program has made and not dropped, in the same library, whose names start so."""
+        library, start = [part.lower() for part in prefix.parts[:-1]], prefix.parts[-1].lower()
+        return [
+            name
+            for key, name in self._existing.items()
+            if list(key[:-1]) == library and key[-1].startswith(start) and name.space is Space.TABLE
+        ]
+
+    def gap(
+        self,
+        code: str,
+        message: str,
+        span: Span | None = None,
+        writes: Iterable[Name] = (),
+        reads: Iterable[Name] = (),
+        *,
+        anywhere: bool = False,
+        severity: Severity = Severity.WARNING,
+    ) -> None:
+        span = replace(span or self.origin.place(*self.at), text=None, via=(), under=())
+        self.diagnostics.append(Diagnostic(code, severity, message, span, tuple(writes), tuple(reads), anywhere))
+
+    def missing_macro(self, name: str) -> None:
+        if name not in self._missing_macros:
+            self._missing_macros.add(name)
+            message = f"%{name} is not among the files, so what it reads and writes is not known."
+            self.gap("macro-missing", f"{message} `sas.autocall` in lineage.toml can name its folder.", anywhere=True)

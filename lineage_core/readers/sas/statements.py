@@ -1,0 +1,146 @@
+"""Statements as SAS sees them after expansion. Every character remembers where it was written, through which calls."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lineage_core.model import Call, Span
+from lineage_core.readers.lookup import Source
+from lineage_core.readers.placeholders import revealed
+from lineage_core.readers.sas.macros.quoting import unmasked
+from lineage_core.readers.sas.tokens import Token, tokenize
+
+_VALUE_SIGN = re.compile(r"""'[^']*'|"[^"]*"|;""")
+_STEP_START = re.compile(r"\s*(?:data|proc)\s+(?![\s=])|\s*(?:data|proc)\s+\Z", re.IGNORECASE)
+_MOST_TEXT = 14_000
+"""A little more than a snippet shows."""
+
+
+class Origin(Struct, frozen=True):
+    source: Source
+    via: tuple[Call, ...] = ()
+    under: tuple[Span, ...] = ()
+    """The macro conditions that were not known."""
+    fixed: tuple[int, int] | None = None
+    """While a value is scanned again: the offsets of what gave the value."""
+
+    def place(self, start: int, end: int) -> Span:
+        return self.source.text.span(*(self.fixed or (start, end)), self.source.position)
+
+    def span(self, start: int, end: int) -> Span:
+        place = self.place(start, end)
+        return replace(place, via=self.via, under=self.under) if self.via or self.under else place
+
+
+class Piece(NamedTuple):
+    text: str
+    origin: Origin
+    start: int
+    end: int
+    verbatim: bool
+
+
+class Statement:
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._pieces = pieces
+        self.text = "".join([piece.text for piece in pieces])
+        self.tokens = tokenize(self.text)
+        self.word = self.tokens[0].key if self.tokens else ""
+        self._starts = [0, *accumulate(len(piece.text) for piece in pieces[:-1])]
+        self.generated = any(not piece.verbatim or piece.origin is not pieces[0].origin for piece in pieces)
+
+    def extended(self, other: Statement) -> Statement:
+        return Statement([*self._pieces, *other._pieces])
+
+    @property
+    def is_conditional(self) -> bool:
+        return bool(self.tokens and self._at(self.tokens[0].start, 0)[0].under)
+
+    def _at(self, offset: int, side: int) -> tuple[Origin, int]:
+        """Where the character starts, or with side 1, ends."""
+        index = bisect_right(self._starts, offset) - 1
+        piece = self._pieces[index]
+        exact = piece.verbatim and len(piece.text) == piece.end - piece.start
+        return piece.origin, piece.start + offset - self._starts[index] + side if exact else piece[2 + side]
+
+    def span_at(self, start: int, end: int) -> Span:
+        text = self.text[start:end] if self.generated else None
+        return _between(self._at(start, 0), self._at(max(start, end - 1), 1), text)
+
+    def span_of(self, tokens: Sequence[Token]) -> Span:
+        return self.span_at(tokens[0].start, tokens[-1].end) if tokens else self.span
+
+    @property
+    def span(self) -> Span:
+        return span_over([self])
+
+
+def span_over(statements: Sequence[Statement]) -> Span:
+    first, last = statements[0], statements[-1]
+    start = first.tokens[0].start if first.tokens else 0
+    head, tail = first._at(start, 0), last._at(len(last.text) - 1, 1)
+    same_origin = all(each._pieces[-1].origin is head[0] for each in statements)
+    if same_origin and not any(each.generated for each in statements) and not head[0].via:
+        return _between(head, tail, None)
+    text = "".join(each.text for each in statements[:2_000])[start:]
+    return _between(head, tail, re.sub(r"\n(?:[ \t]*\n)+", "\n", text[: 2 * _MOST_TEXT]))
+
+
+def _between(head: tuple[Origin, int], tail: tuple[Origin, int], text: str | None) -> Span:
+    """Text that comes from different macros is placed in the innermost code that holds it all."""
+    (first, start), (last, end) = head, tail
+    text = text and revealed(text[:_MOST_TEXT])
+    depth = len(first.via)
+    if first.via is not last.via:
+        depth = next((d for d, (a, b) in enumerate(zip(first.via, last.via, strict=False)) if a is not b), None) or 0
+        depth = (
+            min(len(first.via), len(last.via)) if first.via[: len(last.via)] == last.via[: len(first.via)] else depth
+        )
+    elif first.source is last.source and start < end:
+        span = first.span(start, end)
+        return replace(span, text=text) if text else span
+    opening = first.via[depth].span if depth < len(first.via) else first.place(start, start + 1)
+    closing = last.via[depth].span if depth < len(last.via) else last.place(max(0, end - 1), end)
+    if closing.source != opening.source or closing.end < opening.end:
+        closing = opening
+    return replace(
+        opening, end_line=closing.end_line, end=closing.end, text=text, via=first.via[:depth], under=first.under
+    )
+
+
+class StatementBuilder:
+    def __init__(self, take: Callable[[Statement], None], step_starts: Callable[[], None]) -> None:
+        """`step_starts` is called at the word DATA or PROC, since the step before runs before the rest is expanded."""
+        self._take, self._step_starts = take, step_starts
+        self._pieces: list[Piece] = []
+        self.is_empty = True
+
+    def add(self, text: str, origin: Origin, start: int, end: int, verbatim: bool) -> None:
+        if self.is_empty and text and not text.isspace():
+            self.is_empty = False
+            if _STEP_START.match(text):
+                self._step_starts()
+        self._pieces.append(Piece(unmasked(text), origin, start, end, verbatim))
+
+    def add_value(self, value: str, origin: Origin, start: int, end: int, *, quoted: bool) -> None:
+        done = 0
+        for sign in () if quoted or ";" not in value else _VALUE_SIGN.finditer(value):
+            if sign[0] == ";":
+                self.add(value[done : sign.start()], origin, start, end, False)
+                self.end(origin, start, end, verbatim=False)
+                done = sign.end()
+        self.add(value[done:], origin, start, end, False)
+
+    def end(self, origin: Origin, start: int, end: int, *, verbatim: bool = True) -> None:
+        pieces, self._pieces = self._pieces, []
+        was_empty, self.is_empty = self.is_empty, True
+        self._take(
+            Statement([*(() if was_empty else pieces), Piece(";", origin, start, end, verbatim and start < end)])
+        )

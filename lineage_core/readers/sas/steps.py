@@ -1,0 +1,146 @@
+"""Gathers statements into steps, runs each when it is complete, and obeys the global statements between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from lineage_core.model import Severity
+from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.data_step import read_data_step
+from lineage_core.readers.sas.datasets import Dataset, datasets_in
+from lineage_core.readers.sas.procedures import read_procedure
+from lineage_core.readers.sas.procedures.library_management import DatasetsProcedure
+from lineage_core.readers.sas.procedures.sql_statements import SqlProcedure
+from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Statement, span_over
+
+_WITHOUT_LINEAGE = frozenset(
+    "title footnote goptions axis legend symbol pattern dm page skip missing sasfile endsas rsubmit endrsubmit signon"  # noqa: SIM905
+    " signoff waitfor listtask lock catname resetline checkpoint cas caslib systask run quit x comment".split()
+)
+_NOT_KEYWORDS = ("=", "+", "{", "[")
+
+
+class Steps:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._step: list[Statement] = []
+        self._interactive: SqlProcedure | DatasetsProcedure | None = None
+        """A procedure whose statements run one by one, until QUIT."""
+        self._sql = SqlProcedure(session)
+        self._ods_outputs: list[Dataset] = []
+        self._stray_reported = False
+
+    def take(self, statement: Statement) -> None:
+        word = statement.word if t.key_at(statement.tokens, 1) not in _NOT_KEYWORDS else ""
+        if self._sql.awaits_more:
+            self._run([statement], partial(self._sql.take, statement), counts=False)
+        elif not statement.tokens or statement.word == "*":
+            self._step += [statement] * self._in_data_step
+        elif word in ("data", "proc") and not self._is_inside_language(word):
+            self.close()
+            self._start(statement)
+        elif word == "quit" or (word in ("run", "datalines") and not self._interactive):
+            self._step += [statement] * bool(self._step)
+            if t.key_at(statement.tokens, 1) == "cancel":
+                self._step = []
+            if not self._is_inside_language(word):
+                self.close()
+        elif not self._is_global(word, statement):
+            self._continue(statement)
+
+    @property
+    def _in_data_step(self) -> bool:
+        return bool(self._step) and self._step[0].word == "data"
+
+    def _is_inside_language(self, word: str) -> bool:
+        """These have DATA and RUN statements of their own, or go on after RUN."""
+        procedure = t.key_at(self._step[0].tokens, 1) if self._step and not self._in_data_step else ""
+        return (procedure == "ds2" and word in ("data", "run")) or (
+            procedure in ("iml", "reg", "glm") and word == "run"
+        )
+
+    def step_starts(self) -> None:
+        if not self._is_inside_language("data") and not self._sql.awaits_more:
+            self.close()
+
+    def _start(self, statement: Statement) -> None:
+        procedure = t.key_at(statement.tokens, 1) if statement.word == "proc" else ""
+        self._stray_reported = False
+        if procedure in ("sql", "fedsql"):
+            self._interactive = self._sql.start(statement)
+        elif procedure == "datasets":
+            self._interactive = DatasetsProcedure(self._session, statement)
+        else:
+            self._step = [statement]
+
+    def _continue(self, statement: Statement) -> None:
+        if self._interactive:
+            self._run([statement], partial(self._interactive.take, statement), counts=statement.word != "run")
+        elif self._step:
+            self._step.append(statement)
+        elif statement.word in ("create", "insert", "execute") or (
+            statement.word == "select" and len(statement.tokens) > 2
+        ):
+            # PROC SQL was begun by a macro that is missing, or ended in a branch that is not taken.
+            self._run([statement], partial(self._sql.take, statement))
+        elif not self._stray_reported:
+            self._stray_reported, is_unknown = True, has_placeholder(statement.word)
+            shown = revealed(statement.tokens[0].text)[:40]
+            message = (
+                f"{shown} may stand for any code."
+                if is_unknown
+                else f"{shown} stands outside any step, and is left out."
+            )
+            self._session.gap(
+                "stray-statement", message, statement.span, anywhere=is_unknown or statement.word in ("set", "merge")
+            )
+
+    def _is_global(self, word: str, statement: Statement) -> bool:
+        libraries, rest = self._session.libraries, statement.tokens[1:]
+        if word in ("libname", "filename"):
+            (libraries.libname if word == "libname" else libraries.filename)(rest)
+        elif word in ("options", "option"):
+            given = t.settings(rest)
+            libraries.default = given["user"][0].value.lower() if given.get("user") else libraries.default
+            if given.get("_last_"):
+                self._session.set_last(given["_last_"][0].text)
+        elif word == "ods":
+            self._ods(statement)
+        else:
+            return word.rstrip("0123456789") in _WITHOUT_LINEAGE and not (
+                self._in_data_step and t.key_at(rest, 0) == "("
+            )
+        return True
+
+    def _ods(self, statement: Statement) -> None:
+        """ODS OUTPUT makes the current or the next procedure write tables."""
+        tokens = statement.tokens
+        if t.key_at(tokens, 1) == "output":
+            for at in (index for index, key in t.outermost(tokens) if key == "="):
+                end = t.closing(tokens, at + 2) + 1 if t.key_at(tokens, at + 2) == "(" else at + 2
+                self._ods_outputs += datasets_in(statement, tokens[at + 1 : end])
+
+    def close(self) -> None:
+        step, self._step = self._step, []
+        if self._interactive:
+            self._interactive.finish()
+            self._interactive = None
+        if step and step[0].word == "data":
+            self._run(step, partial(read_data_step, self._session, step))
+        elif step:
+            outputs, self._ods_outputs = self._ods_outputs, []
+            self._run(step, partial(read_procedure, self._session, step, outputs))
+
+    def _run(self, statements: list[Statement], read: Callable[[], None], *, counts: bool = True) -> None:
+        session, before = self._session, len(self._session.diagnostics)
+        try:
+            read()
+        except RecursionError:
+            session.gap(
+                "unreadable-step", "This step is nested too deeply to read.", span_over(statements), anywhere=True
+            )
+        session.steps += counts
+        session.understood += counts and all(each.severity is Severity.INFO for each in session.diagnostics[before:])

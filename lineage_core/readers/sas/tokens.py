@@ -1,0 +1,106 @@
+"""The words of a statement, and ways to take them apart."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+NAME, STRING, NUMBER, FORMAT, SIGN = "name", "string", "number", "format", "sign"
+
+_PART = r"""(?:(?:[^\W\d]|[\ue000-\ue07f])[\w\ue000-\ue07f]*+|'[^'\n]*'[nN]\b|"[^"\n]*"[nN]\b)"""
+_TOKEN = re.compile(
+    rf"""(?P<format>\$[\w\ue000-\ue07f]*\.\d*|[^\W\d][\w\ue000-\ue07f]*+\.(?![^\W\d]|[*'"\ue000-\ue07f])\d*)"""
+    rf"""|(?P<name>{_PART}(?:\.{_PART})*)"""
+    r"""|(?P<string>(?:'(?:[^']++|'')*+'|"(?:[^"]++|"")*+")(?:(?i:dt|[dtxb])\b)?)"""
+    r"""|(?P<number>\d[\da-fA-F]*[xX]\b|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\.[A-Za-z_]\b)"""
+    r"""|(?P<sign>--|\|\||[<>^~¬]=|<>|[^\s;])"""
+)
+_NAME_PART = re.compile(r"""'([^']*)'[nN]|"([^"]*)"[nN]|([^.]+)""")
+_OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
+
+
+class Token(NamedTuple):
+    kind: str | None
+    key: str
+    """In lower case."""
+    text: str
+    start: int
+    end: int
+
+    @property
+    def parts(self) -> list[str]:
+        """Of a dotted name, without the marks of a name literal."""
+        return [part[part.lastindex or 0].rstrip() for part in _NAME_PART.finditer(self.text)] or [""]
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1] if self.key[-2:] in ("'n", '"n') else self.text
+
+    @property
+    def value(self) -> str:
+        """What a string holds; any other token as it is."""
+        if self.kind != STRING:
+            return self.text
+        mark = self.text[0]
+        return self.text[1 : self.text.rindex(mark)].replace(mark * 2, mark)
+
+
+Tokens: TypeAlias = Sequence[Token]
+
+
+def tokenize(text: str) -> list[Token]:
+    return [Token(match.lastgroup, (word := match[0]).lower(), word, *match.span()) for match in _TOKEN.finditer(text)]
+
+
+def key_at(tokens: Tokens, index: int) -> str:
+    return tokens[index].key if 0 <= index < len(tokens) else ""
+
+
+def is_bracket(tokens: Tokens, index: int) -> bool:
+    return key_at(tokens, index) in _OPENING
+
+
+def closing(tokens: Tokens, index: int) -> int:
+    """The position of the bracket that closes the one here; the end, if none does."""
+    depth = 0
+    for position in range(index, len(tokens)):
+        key = tokens[position].key
+        if key in _OPENING:
+            depth += 1
+        elif key in _CLOSING and not (depth := depth - 1):
+            return position
+    return len(tokens)
+
+
+def outermost(tokens: Tokens, start: int = 0) -> Iterator[tuple[int, str]]:
+    """The positions and keys of the tokens outside brackets, and of each opening bracket."""
+    depth = 0
+    for position in range(start, len(tokens)):
+        key = tokens[position].key
+        if not depth:
+            yield position, key
+        if key in _OPENING:
+            depth += 1
+        elif depth and key in _CLOSING:
+            depth -= 1
+
+
+def find(tokens: Tokens, keys: Collection[str], start: int = 0) -> int:
+    """The first of these outside brackets; the end, if there is none."""
+    return next((position for position, key in outermost(tokens, start) if key in keys), len(tokens))
+
+
+def split(tokens: Tokens, key: str = ",") -> list[Tokens]:
+    cuts = [-1, *(position for position, each in outermost(tokens) if each == key), len(tokens)]
+    return [tokens[first + 1 : last] for first, last in zip(cuts, cuts[1:], strict=False) if last > first + 1]
+
+
+def settings(tokens: Tokens) -> dict[str, Tokens]:
+    """Each `name=` with its tokens up to the next. Brackets around a whole value are left on."""
+    starts = [at - 1 for at, key in outermost(tokens) if key == "=" and at and tokens[at - 1].kind == NAME]
+    return {tokens[at].key: tokens[at + 2 : end] for at, end in zip(starts, [*starts[1:], len(tokens)], strict=False)}
+
+
+def unbracketed(tokens: Tokens) -> Tokens:
+    return tokens[1 : closing(tokens, 0)] if key_at(tokens, 0) == "(" else tokens
