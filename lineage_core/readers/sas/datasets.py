@@ -47,10 +47,8 @@ def _options(tokens: t.Tokens) -> dict[str, t.Tokens]:
     for at, end in zip(starts, [*starts[1:], len(tokens)], strict=False):
         name = tokens[at].key
         # `rename=a=b` may go without brackets.
-        if (
-            not options.get("rename", True)
-            or t.key_at(tokens, at - 2) == "rename" != name
-            and t.key_at(tokens, at - 1) == "="
+        if not options.get("rename", True) or (
+            t.key_at(tokens, at - 2) == "rename" != name and t.key_at(tokens, at - 1) == "="
         ):
             options["rename"] = tokens[at:end]
         else:

@@ -51,7 +51,10 @@ def variable_list(tokens: t.Tokens) -> Iterator[str | Pattern]:
             yield Pattern(Match.RANGE, token.name, after[2].name)
             index += 4
         elif sign == "-" and after and after[0].kind == t.NAME:
-            yield from numbered(token.name, after[0].name) or [Pattern(Match.PREFIX, token.name.rstrip("0123456789"))]
+            if names := numbered(token.name, after[0].name):
+                yield from names
+            else:
+                yield Pattern(Match.PREFIX, token.name.rstrip("0123456789"))
             index += 2
         else:
             yield _KEYWORDS.get(token.key, token.name)
@@ -74,7 +77,7 @@ def as_pattern(item: str | Pattern) -> Pattern:
 
 def renamings(tokens: t.Tokens) -> list[tuple[str, str]]:
     """`a=b x1-x3=y1-y3`."""
-    pairs = []
+    pairs: list[tuple[str, str]] = []
     for at in (index for index, token in enumerate(tokens) if token.key == "=" and index):
         old = tokens[at - 3 if t.key_at(tokens, at - 2) == "-" else at - 1 : at]
         new = tokens[at + 1 : at + 4 if t.key_at(tokens, at + 2) == "-" else at + 2]

@@ -67,8 +67,9 @@ class Statement:
         """Where the character starts, or with side 1, ends."""
         index = bisect_right(self._starts, offset) - 1
         piece = self._pieces[index]
-        exact = piece.verbatim and len(piece.text) == piece.end - piece.start
-        return piece.origin, piece.start + offset - self._starts[index] + side if exact else piece[2 + side]
+        if piece.verbatim and len(piece.text) == piece.end - piece.start:
+            return piece.origin, piece.start + offset - self._starts[index] + side
+        return piece.origin, piece.end if side else piece.start
 
     def span_at(self, start: int, end: int) -> Span:
         text = self.text[start:end] if self.generated else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -93,7 +94,7 @@ def find(tokens: Tokens, keys: Collection[str], start: int = 0) -> int:
 
 def split(tokens: Tokens, key: str = ",") -> list[Tokens]:
     cuts = [-1, *(position for position, each in outermost(tokens) if each == key), len(tokens)]
-    return [tokens[first + 1 : last] for first, last in zip(cuts, cuts[1:], strict=False) if last > first + 1]
+    return [tokens[first + 1 : last] for first, last in itertools.pairwise(cuts) if last > first + 1]
 
 
 def settings(tokens: Tokens) -> dict[str, Tokens]:

@@ -123,6 +123,7 @@ class Control:
             self._block()
             return
         test = t.find(tokens, ("while", "until"))
+        values: Sequence[int] | None
         if t.key_at(tokens, 1) == "over" and (array := step.arrays.get(t.key_at(tokens, 2))):
             index, values = array.implicit_index, array.dimensions[0] if array.dimensions else None
         elif t.key_at(tokens, 2) == "=":

@@ -43,7 +43,7 @@ class _Hash:
 
     def _datasets(self, arguments: t.Tokens) -> list[Dataset]:
         """A name in a string is taken to have been written at that string."""
-        statement, found = self._step.statement, []
+        statement, found = self._step.statement, list[Dataset]()
         for value in _tagged(arguments, "dataset"):
             if len(value) == 1 and value[0].kind == t.STRING:
                 inner = [each._replace(start=value[0].start, end=value[0].end) for each in t.tokenize(value[0].value)]

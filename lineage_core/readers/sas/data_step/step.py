@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -45,10 +46,7 @@ class DataStep:
         self.session, self.plan, self._heading = session, StepPlan(session, statements), statements[0]
         tokens = [each.tokens for each in statements[1:]]
         assigned = {
-            a.key
-            for each in tokens
-            for a, b in zip(each, each[1:], strict=False)
-            if b.key == "=" and _is_target(each, a)
+            a.key for each in tokens for a, b in itertools.pairwise(each) if b.key == "=" and _is_target(each, a)
         }
         sums = {found.lower() for each in statements[1:] if "+" in each.text for found in _SUM.findall(each.text)}
         self.vector = Vector(self.plan, assigned | sums)

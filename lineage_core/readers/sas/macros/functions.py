@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas.macros import text_functions
@@ -19,7 +19,13 @@ _ABOUT_THE_SESSION = frozenset(
 )
 _OTHERS = frozenset({"eval", "sysevalf", "sysfunc", "superq", "unquote", "symexist", "tslit"})
 _KEEP_UNKNOWN_PARTS = frozenset({"upcase", "lowcase", "left", "trim", "cmpres", "strip", "cats", "quote", "dequote"})
-_ROUNDINGS = {"ceil": math.ceil, "floor": math.floor, "int": int, "integer": int, "boolean": lambda x: int(bool(x))}
+_ROUNDINGS: dict[str, Callable[[float], int]] = {
+    "ceil": math.ceil,
+    "floor": math.floor,
+    "int": int,
+    "integer": int,
+    "boolean": lambda x: int(bool(x)),
+}
 _STEP_CALL = re.compile(r"\s*(\w+)\s*\((.*)\)\s*", re.DOTALL)
 _ARGUMENT_SIGN = re.compile(r"""[(),]|'[^']*'|"[^"]*\"""")
 

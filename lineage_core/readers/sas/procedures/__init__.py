@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from msgspec.structs import replace
-
 from lineage_core.model import ALL, Effect, Mode, Name, Output, Reference, Scope, Space, Write
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, datasets_in
@@ -16,8 +14,8 @@ from lineage_core.readers.sas.session import VALUE, Session
 from lineage_core.readers.sas.statements import Statement
 
 _WITHOUT_DATA = frozenset(
-    "options optsave optload printto template catalog setinit product_status pwencode registry greplay gslide fcmp proto"  # noqa: SIM905
-    " odstext odslist document power plan http fontreg goptions stream metadata metalib display pmenu".split()
+    "options optsave optload printto template catalog setinit product_status pwencode registry greplay gslide fcmp"  # noqa: SIM905
+    " proto odstext odslist document power plan http fontreg goptions stream metadata metalib display pmenu".split()
 )
 _OTHER_LANGUAGES = frozenset({"ds2", "lua", "groovy", "python", "cas", "optmodel", "cimport", "cport"})
 _INPUT_OPTION = re.compile(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Write
@@ -129,7 +130,7 @@ class DatasetsProcedure:
         ]
         if statement.word == "age":
             generations = lists.names_in(tokens)
-            pairs = list(zip(generations, generations[1:], strict=False))[::-1]
+            pairs = list(itertools.pairwise(generations))[::-1]
         for old, new in pairs:
             plan = StepPlan(self._session, [statement])
             for source, target in [(old, new), (new, old)][: 1 + (statement.word == "exchange")]:

@@ -1,4 +1,4 @@
-"""Text that PROC SQL hands to a database. The SQL reader reads it, so its tables are those of the warehouse's scripts."""
+"""Text that PROC SQL hands to a database. The SQL reader reads it, so its tables are the warehouse's own."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -55,8 +56,8 @@ _WORDS = WHERE_WORDS | {
 }
 _MODIFIERS = frozenset({"format", "informat", "length", "label", "len", "f", "transcode"})
 _AGGREGATES = frozenset(
-    "avg mean count freq n css cv max min nmiss prt range std stderr sum sumwgt t uss var median".split()
-)  # noqa: SIM905
+    "avg mean count freq n css cv max min nmiss prt range std stderr sum sumwgt t uss var median".split()  # noqa: SIM905
+)
 
 
 @dataclass
@@ -161,7 +162,7 @@ class Queries:
     def from_clause(self, tokens: t.Tokens, frame: Frame) -> None:
         cuts = [-1, *(at for at, key in t.outermost(tokens) if key in (",", "join")), len(tokens)]
         conditions, is_natural = [], False
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in itertools.pairwise(cuts):
             item, words = tokens[start + 1 : end], set()
             while item and end < len(tokens) and item[-1].key in _JOIN_WORDS and len(item) > 1:
                 words.add(item[-1].key)
