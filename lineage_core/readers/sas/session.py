@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sas.libraries import Libraries
 from lineage_core.readers.sas.macros.symbols import Symbols, unknown
-from lineage_core.readers.sas.statements import Origin
+from lineage_core.readers.sas.statements import MOST_VARIANTS, Origin, Statement
 from lineage_core.readers.sas.tokens import NAME, Token
 
 VALUE = "value"
@@ -48,6 +49,7 @@ class Session:
         self._written_at: dict[_Key, int] = {}
         self._existing: dict[_Key, Name] = {}
         self._missing_macros: set[str] = set()
+        self._fresh: Counter[str] = Counter()
 
     def variable(self, name: str) -> str | None:
         if name == "sysmacroname":
@@ -137,6 +139,15 @@ class Session:
     ) -> None:
         span = replace(span or self.origin.place(*self.at), text=None, via=(), under=())
         self.diagnostics.append(Diagnostic(code, severity, message, span, tuple(writes), tuple(reads), anywhere))
+
+    def too_many_variants(self, statement: Statement) -> None:
+        message = f"Macro conditions give this statement many forms, and only {MOST_VARIANTS} are read."
+        self.gap("macro-limit", message, statement.span, anywhere=True)
+
+    def fresh(self, written: str) -> str:
+        """An unknown value that need not be the same as the last one that was written so."""
+        self._fresh[written] += 1
+        return unknown(written + f"#{self._fresh[written]}" * (self._fresh[written] > 1))
 
     def missing_macro(self, name: str) -> None:
         if name not in self._missing_macros:

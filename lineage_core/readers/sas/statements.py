@@ -19,6 +19,7 @@ from lineage_core.readers.sas.tokens import Token, tokenize
 
 _VALUE_SIGN = re.compile(r"""'[^']*'|"[^"]*"|;""")
 _STEP_START = re.compile(r"\s*(?:data|proc)\s+(?![\s=])|\s*(?:data|proc)\s+\Z", re.IGNORECASE)
+MOST_VARIANTS = 12
 _MOST_TEXT = 14_000
 """A little more than a snippet shows."""
 
@@ -28,6 +29,8 @@ class Origin(Struct, frozen=True):
     via: tuple[Call, ...] = ()
     under: tuple[Span, ...] = ()
     """The macro conditions that were not known."""
+    branches: tuple[tuple[int, int], ...] = ()
+    """For each such condition with an %ELSE: its number in the program, and which side this is."""
     fixed: tuple[int, int] | None = None
     """While a value is scanned again: the offsets of what gave the value."""
 
@@ -59,9 +62,32 @@ class Statement:
     def extended(self, other: Statement) -> Statement:
         return Statement([*self._pieces, *other._pieces])
 
-    @property
-    def is_conditional(self) -> bool:
-        return bool(self.tokens and self._at(self.tokens[0].start, 0)[0].under)
+    def variants(self, too_many: Callable[[Statement], None]) -> list[Statement]:
+        """Where both sides of an unknown %IF are in the text, a statement for each: `from a b` is not `from a`."""
+        written = [piece.origin for piece in self._pieces if piece.origin.branches and piece.text.strip()]
+        sides = {side for origin in written for side in origin.branches}
+        forks = {fork for fork, side in sides if side and (fork, 0) in sides}
+        if not forks:
+            return [self]
+        choices: list[dict[int, int]] = []
+        for origin in written:
+            needed = {fork: side for fork, side in origin.branches if fork in forks}
+            fitting = (each for each in choices if all(each.get(fork, side) == side for fork, side in needed.items()))
+            if (choice := next(fitting, None)) is None:
+                choices.append(needed)
+            else:
+                choice |= needed
+        if len(choices) > MOST_VARIANTS:
+            too_many(self)
+        return [self._variant(dict.fromkeys(forks, 0) | choice) for choice in choices[:MOST_VARIANTS]]
+
+    def _variant(self, choice: dict[int, int]) -> Statement:
+        kept = [
+            each for each in self._pieces if all(choice.get(fork, side) == side for fork, side in each.origin.branches)
+        ]
+        under = max((piece.origin.under for piece in self._pieces), key=len)
+        pieces = [piece._replace(origin=replace(piece.origin, under=under)) for piece in kept]
+        return Statement(pieces or self._pieces[-1:])
 
     def _at(self, offset: int, side: int) -> tuple[Origin, int]:
         """Where the character starts, or with side 1, ends."""

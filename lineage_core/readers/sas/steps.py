@@ -18,7 +18,7 @@ from lineage_core.readers.sas.statements import Statement, span_over
 
 _WITHOUT_LINEAGE = frozenset(
     "title footnote goptions axis legend symbol pattern dm page skip missing sasfile endsas rsubmit endrsubmit signon"  # noqa: SIM905
-    " signoff waitfor listtask lock catname resetline checkpoint cas caslib systask run quit x comment".split()
+    " signoff waitfor listtask lock catname resetline checkpoint cas caslib systask run quit x comment sysecho".split()
 )
 _NOT_KEYWORDS = ("=", "+", "{", "[")
 
@@ -132,7 +132,11 @@ class Steps:
             self._run(step, partial(read_data_step, self._session, step))
         elif step:
             outputs, self._ods_outputs = self._ods_outputs, []
-            self._run(step, partial(read_procedure, self._session, step, outputs))
+            self._run(step, partial(self._read_procedure, step, outputs))
+
+    def _read_procedure(self, step: list[Statement], outputs: list[Dataset]) -> None:
+        for heading in step[0].variants(self._session.too_many_variants):
+            read_procedure(self._session, [heading, *step[1:]], outputs)
 
     def _run(self, statements: list[Statement], read: Callable[[], None], *, counts: bool = True) -> None:
         session, before = self._session, len(self._session.diagnostics)

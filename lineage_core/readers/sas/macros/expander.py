@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lineage_core.model import Call, Severity
+from lineage_core.model import Call, Severity, Span
 from lineage_core.readers.lookup import Source
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas.macros import functions
@@ -58,7 +58,9 @@ class Expander:
         self._captured: list[str] | None = None
         self._running: list[tuple[object, int]] = []
         """The macros and files that are running, each with how many unknown conditions it started under."""
-        self._doubts = self._rescans = self._work = self._work_allowed = 0
+        self._exits: list[tuple[str, Span]] = []
+        """The jumps that the running macro may have taken, each with its condition."""
+        self._forks = self._doubts = self._rescans = self._work = self._work_allowed = 0
 
     def run_file(self, source: Source) -> None:
         """Whatever goes wrong costs only one statement of open code."""
@@ -150,6 +152,9 @@ class Expander:
 
     def _call(self, node: n.MacroCall) -> None:
         session, name = self._session, node.name
+        if name.startswith("&"):  # `%&name` calls the macro that a variable names.
+            name = revealed(self.text_of([n.Variable(node.start, node.end, name, False)])).strip().lower()
+            node = replace(node, name=name)
         session.at = node.start, node.end
         if node.arguments is not None and (plain := functions.function_named(name)):
             arguments = [self.text_of(each) for each in node.arguments]
@@ -175,10 +180,12 @@ class Expander:
         call = Call(f"%{node.name}", session.origin.place(node.start, node.end))
         self._symbols.tables.append(self._parameters(definition, arguments))
         self._running.append((definition, self._doubts))
+        exits, self._exits = self._exits, []
         try:
             with self._from(source=macro.source, via=(*session.origin.via, call), fixed=None):
                 self._body(definition.body)
         finally:
+            self._exits = exits
             self._symbols.tables.pop()
             self._running.pop()
         if definition.parameters is None and node.arguments is not None and not definition.takes_any:
@@ -237,13 +244,17 @@ class Expander:
     def _either(self, node: n.Node, *branches: n.Nodes) -> None:
         """All are kept. One that jumps away has no say in what the variables hold afterwards."""
         origin, captured = self._session.origin, self._captured
-        under = (*origin.under, origin.place(node.start, node.end))[-_MOST_CONDITIONS:]
+        condition, exits = origin.place(node.start, node.end), len(self._exits)
+        under = (*origin.under, condition)[-_MOST_CONDITIONS:]
+        self._forks += 1
+        fork = self._forks
         outcomes: list[tuple[Changes, _JumpError | None, str]] = []
         self._doubts += 1
         try:
-            for branch in branches:
+            for side, branch in enumerate(branches):
+                sides = (*origin.branches, (fork, side)) if all(branches) else origin.branches
                 self._captured, jump = None if captured is None else [], None
-                with self._symbols.trial() as changes, self._from(under=under):
+                with self._symbols.trial() as changes, self._from(under=under, branches=sides):
                     try:
                         self.run(branch)
                     except _JumpError as error:
@@ -254,16 +265,34 @@ class Expander:
         going_on = [outcome for outcome in outcomes if outcome[1] is None]
         self._symbols.merge([changes for changes, _, _ in going_on or outcomes])
         if captured is not None and (texts := {text.strip() for _, _, text in outcomes}) != {""}:
-            captured.append(outcomes[0][2] if len(texts) == 1 else unknown("%if"))
+            captured.append(outcomes[0][2] if len(texts) == 1 else self._session.fresh("%if"))
         if not going_on and (jump := max((each[1] for each in outcomes), key=lambda j: bool(j and j.label))):
             raise jump
+        self._exits += [(jump.label, condition) for _, jump, _ in outcomes if jump]
+        # What follows runs only if no such jump was taken.
+        if len(self._exits) > exits and captured is None:
+            self._session.origin = replace(origin, under=(*origin.under, self._exits[-1][1])[-_MOST_CONDITIONS:])
+
+    def _label(self, node: n.Label) -> None:
+        reached = [condition for label, condition in self._exits if label == node.name]
+        self._exits = [each for each in self._exits if each[0] != node.name]
+        origin = self._session.origin
+        self._session.origin = replace(origin, under=tuple(each for each in origin.under if each not in reached))
 
     def _do(self, node: n.Do) -> None:
         if not node.kind:
             self.run(node.body)
             return
         rounds = self._counted(node) if node.kind == "to" else self._tested(node)
+        exits = len(self._exits)
         for count, is_known in enumerate(rounds):
+            # A search for a value, which any round may end: further rounds would only add to an unknown.
+            if (
+                self._captured
+                and len(self._exits) - exits > _MOST_CONDITIONS
+                and has_placeholder("".join(self._captured))
+            ):
+                return
             if not is_known:
                 self._either(node, node.body, [])
                 return
@@ -372,5 +401,5 @@ _RUNNERS: dict[type, Callable[[Expander, Any], None]] = {
     n.If: Expander._if,
     n.Do: Expander._do,
     n.Definition: Expander._define,
-    n.Label: lambda expander, node: None,
+    n.Label: Expander._label,
 }

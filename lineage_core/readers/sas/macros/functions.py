@@ -80,6 +80,8 @@ def _result(session: Session, name: str, arguments: Sequence[str]) -> str | None
 def _step_function(session: Session, name: str, arguments: Sequence[str], layout: str) -> str | None:
     if name == "pathname":
         return session.libraries.path_of(unmasked(arguments[0]).lower())
+    if name in ("uuidgen", "ranuni", "rand"):
+        return session.fresh(f"{name}()")
     if name == "dosubl":
         session.gap("generated-code", "DOSUBL runs code that is not followed.", anywhere=True)
     if name in ("libname", "filename") and len(arguments) > 1:

@@ -11,7 +11,7 @@ from lineage_core.readers.sas.macros.quoting import masked
 Fault = tuple[str, int, int]
 """A sentence, and the offsets that it is about."""
 
-_PLAIN = r"""[;'"]|/\*|&+(?=[^\W\d])|%(?=[^\W\d]|\*)"""
+_PLAIN = r"""[;'"]|/\*|&+(?=[^\W\d])|%(?=&?[^\W\d]|\*)"""
 _IN_CODE, _IN_ARGUMENTS = re.compile(_PLAIN), re.compile(rf"{_PLAIN}|[(),]")
 _IN_QUOTING = re.compile(rf"{_PLAIN}|[()]|%['\"()%]")
 _IN_STRING = re.compile(r'"|&+(?=[^\W\d])|%(?=[^\W\d])')
@@ -155,6 +155,9 @@ class _Parser:
     def _trigger(self, quoted: bool) -> n.Nodes:
         start, word = self.at, self._word()
         self.at += 1 + len(word)
+        if not word:
+            self.at = _end_of(_VARIABLE, self._text, self.at)
+            word = self._text[start + 1 : self.at]
         if quoted and (word in _STATEMENTS or word in _KEYWORDS or word in ("if", "do", "macro")):
             return [n.Text(start, self.at, self._text[start : self.at])]
         if word == "macro":

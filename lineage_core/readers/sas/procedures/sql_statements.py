@@ -41,18 +41,35 @@ class SqlProcedure:
         last_word = statement.word
         if self._unfinished:
             statement = self._unfinished[-1].extended(statement)
-        tokens = statement.tokens
-        is_open = statement.word in ("execute", "exec") and t.closing(tokens, t.find(tokens, "(")) == len(tokens)
-        if is_open and last_word != "quit" and len(self._unfinished) < _MOST_JOINED:
+        variants = statement.variants(self._session.too_many_variants)
+        if _is_open(variants[0]) and last_word != "quit" and len(self._unfinished) < _MOST_JOINED:
             self._unfinished.append(statement)
             return
         self._unfinished = []
+        for variant in variants:
+            self._read(variant)
+
+    def _read(self, statement: Statement) -> None:
+        if not statement.tokens:
+            return
         if statement.word == "connect":
-            self._connections.connect(tokens)
+            self._connections.connect(statement.tokens)
         elif statement.word in ("execute", "exec"):
             self._connections.execute(statement)
         elif statement.word not in _WITHOUT_LINEAGE and self._executes:
             _Statement(self._session, statement, self._connections).read()
+
+
+def _is_open(statement: Statement) -> bool:
+    """Whether it ends inside the brackets of text that is passed through."""
+    tokens = statement.tokens
+    if statement.word in ("execute", "exec"):
+        starts = [t.find(tokens, "(")]
+    else:
+        starts = [
+            at + 3 for at, token in enumerate(tokens) if token.key == "connection" and t.key_at(tokens, at + 1) == "to"
+        ]
+    return any(t.key_at(tokens, at) == "(" and t.closing(tokens, at) == len(tokens) for at in starts)
 
 
 class _Statement:
