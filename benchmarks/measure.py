@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -42,3 +49,20 @@ def _least(work: Callable[[], object], repeats: int, clock: Callable[[], float])
         work()
         times.append(clock() - start)
     return min(times)
+
+
+def peak_megabytes(process: int) -> float | None:
+    """The most memory that a running process has held. Only Linux tells."""
+    status = Path(f"/proc/{process}/status")
+    found = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return int(found[1]) * 1024 / 1e6 if found else None
+
+
+def memory_figures(name: str, megabytes: float | None, at_most: float | None = None) -> list[Figure]:
+    return [] if megabytes is None else [Figure(name, megabytes, "MB", at_most)]
+
+
+def in_new_process(work: Callable[[], T]) -> T:
+    """So that its memory is its own, and is given back afterwards."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(work).result()
