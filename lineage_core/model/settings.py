@@ -59,9 +59,7 @@ class Settings(_Section, frozen=True):
 
 def load_settings(folder: Path) -> Settings:
     path = folder / SETTINGS_FILE
-    if not path.is_file():
-        return Settings()
     try:
-        return msgspec.toml.decode(decode(path.read_bytes()).text, type=Settings)
+        return msgspec.toml.decode(decode(path.read_bytes()).text, type=Settings) if path.is_file() else Settings()
     except (msgspec.MsgspecError, OSError, InputError) as error:
         raise InputError(str(error), str(path)) from None

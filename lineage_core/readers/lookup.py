@@ -36,6 +36,8 @@ def load_bytes(entry: Entry, settings: Settings) -> bytes:
             return file.readall()
     except OSError as error:
         raise InputError(f"The file cannot be opened: {error.strerror}.", entry.path) from None
+    except MemoryError:
+        raise InputError("The file does not fit in the memory that is free.", entry.path) from None
 
 
 class Source:

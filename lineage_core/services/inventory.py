@@ -112,8 +112,8 @@ class _Scan:
         return Entry(self._prefix + path, str(self._root), path, file_format)
 
     def named_file(self, path: Path) -> Entry:
-        if not path.exists():
-            raise InputError("There is no such file or folder.", str(path))
+        if not path.is_file():
+            raise InputError("This is neither a file nor a folder.", str(path))
         if (reader := reader_for(path.name, cache(partial(_head, path)), named_by_user=True)) is None:
             kinds = ", ".join(reader.name for reader in READERS)
             raise InputError(f"This is neither a store nor a file of a known kind ({kinds}).", str(path))
@@ -129,7 +129,7 @@ class _Scan:
                 self._inventory.unlisted.append((self._entry(inside or "."), error.strerror or str(error)))
                 self._inventory.skipped[UNLISTED] += 1
                 continue
-            ignores += tuple((inside, _ignore_rules(item.path)) for item in items if item.name == ".gitignore")
+            ignores += tuple((inside, _ignore_rules(item)) for item in items if item.name == ".gitignore")
             beside = {item.name for item in items}
             self._dbt_projects += [inside] * ("dbt_project.yml" in beside)
             for item in items:
@@ -178,10 +178,10 @@ def _made_by_dbt(item: os.DirEntry[str], beside: Collection[str]) -> str:
     return "folders that dbt generates" * ((is_copy or is_package) and item.is_dir())
 
 
-def _ignore_rules(path: str) -> GitIgnoreSpec:
+def _ignore_rules(item: os.DirEntry[str]) -> GitIgnoreSpec:
     """Like git, this passes over a line that is no pattern and a file that cannot be read."""
     try:
-        lines = decode(Path(path).read_bytes()).text.split("\n") if not Path(path).is_symlink() else []
+        lines = decode(Path(item).read_bytes()).text.split("\n") if item.is_file(follow_symlinks=False) else []
     except (OSError, InputError):
         lines = []
     return glob_matcher([line for line in lines if _is_glob(line)])

@@ -81,6 +81,10 @@ def _read(catalog: Catalog, state: FileState, settings: Settings, source: Source
         program = lookup.describe_data_files(reader.read(source, lookup)) if reader else Program()
     except InputError as error:
         program = _failure(UNREADABLE_FILE, error.cause, error.line)
+    except MemoryError:
+        program = _failure("reader-failed", "The reader ran out of memory on this file.")
+    except RecursionError:
+        program = _failure("reader-failed", "The file is nested too deeply to be read.")
     except Exception as error:  # One file must not take the others down, whatever it does to a reader.
         program = _failure("reader-failed", f"The reader failed on this file ({type(error).__name__}: {error}).")
     collect_young()

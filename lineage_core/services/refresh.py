@@ -48,6 +48,7 @@ class CacheRefresh:
         self._catalog = Catalog(self._with_notes(entry, states) for entry in self.inventory.entries)
         self._states, self._other_hashes = states, dict[str, str]()
         self.removed = sorted(before.keys() - states.keys())
+        self._fault_closed_folders([before[label] for label in self.removed])
         self.cache.remove_files(self.removed)
         self.cache.put_files(state for label, state in states.items() if label not in before)
         self.receipts = {label: _RECEIPT.decode(data) for label, data in self.cache.receipts().items()}
@@ -76,6 +77,13 @@ class CacheRefresh:
             self.progress("Checking files", done, len(entries))
             states[entry.label] = self.surveyor.look_at(entry, before.get(entry.label))
         return states
+
+    def _fault_closed_folders(self, missing: Sequence[FileState]) -> None:
+        """Files in a folder that can no longer be listed are not known to be gone."""
+        for folder, cause in self.inventory.unlisted:
+            inside = "" if folder.path == "." else folder.path
+            if any(state.root == folder.root and state.path.startswith(inside) for state in missing):
+                self.new_faults.append(Fault(UNREADABLE_FILE, folder.path, 1, f"The folder cannot be listed: {cause}."))
 
     @staticmethod
     def _with_notes(entry: Entry, states: dict[str, FileState]) -> Entry:

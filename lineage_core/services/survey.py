@@ -65,7 +65,8 @@ class Surveyor:
             if known and comparable and known.sha256 == state.sha256:
                 return msgspec.structs.replace(known, stamp=stamp)
             if reader and reader.surveys:
-                return msgspec.structs.replace(state, notes=reader.survey(keywords_of(data), settings))
+                with suppress(Exception):  # Notes are only hints. What breaks the survey is reported by the reading.
+                    return msgspec.structs.replace(state, notes=reader.survey(keywords_of(data), settings))
         return state
 
 

@@ -37,6 +37,14 @@ def _start_worker(catalog: Catalog) -> None:
     global _catalog
     _catalog = catalog
     gc.set_threshold(*THRESHOLDS)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A refresh that is killed cannot stop its workers, and a forked one would keep the store's files open."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _read_in_worker(batch: Sequence[_File]) -> list[Reading]:
@@ -90,7 +98,7 @@ def _read_in_pool(
                 batch = running.pop(future)
                 try:
                     yield _paired(batch, future.result())
-                except (TimeoutError, ProcessExpired, MemoryError) as error:
+                except (TimeoutError, ProcessExpired, MemoryError, SystemExit) as error:
                     if len(batch) == 1:
                         yield _paired(batch, [_lost(*batch[0], timed_out=isinstance(error, TimeoutError))])
                     else:  # Each is tried alone, to find the one at fault.

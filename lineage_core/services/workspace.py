@@ -50,10 +50,10 @@ class Workspace:
     def locate(cls, paths: PathLike | Iterable[PathLike] = (), store: PathLike | None = None) -> Workspace:
         """With no paths: those that `store` was built from, or else the working folder."""
         given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        resolved = tuple(dict.fromkeys(Path(path).expanduser().resolve() for path in given))
         for written in given:
-            if not Path(written).expanduser().exists():
+            if not os.path.exists(Path(written).expanduser()):  # noqa: PTH110 - the method raises in a closed folder
                 raise UsageError(f"There is no file or folder at {os.fspath(written)}.")
+        resolved = tuple(dict.fromkeys(Path(path).expanduser().resolve() for path in given))
         if stores := [path for path in resolved if is_store(path)]:
             if len(resolved) > 1 or store:
                 raise UsageError(f"{stores[0]} is a store, so it cannot be combined with other paths or with --store.")

@@ -8,11 +8,16 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
+import msgspec
+
 from lineage_core.model import StoreError
 from lineage_core.store import schema
 
 WAIT_SECONDS = 30.0
 """How long a refresh waits for another one to finish."""
+
+FAILURES = (sqlite3.Error, msgspec.DecodeError)
+"""SQLite keeps no checksums, so damage inside a value shows only when that is decoded."""
 
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
@@ -22,14 +27,14 @@ def _connect(path: Path, options: str) -> sqlite3.Connection:
 
 def is_store(path: Path) -> bool:
     """Looks without locking or changing anything, and without making files beside it."""
-    if not path.is_file():
-        return False
     try:
+        if not path.is_file():
+            return False
         with closing(_connect(path, "mode=ro&immutable=1")) as connection:
             # Without this, a store that was cut short would not even show its header.
             connection.execute("PRAGMA writable_schema = ON")
             return bool(connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID)
-    except sqlite3.Error:
+    except (sqlite3.Error, OSError):
         return False
 
 
@@ -49,8 +54,7 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
-    if not path.exists() or (path.is_file() and not path.stat().st_size):
-        _create(path)
+    _create_if_missing(path)
     connection = _open(path, "mode=rw")
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA cache_size = -65536")
@@ -61,6 +65,8 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
 def _open(path: Path, options: str) -> sqlite3.Connection:
     if not path.exists():
         raise StoreError(f"There is no store at {path}. Run `lineage analyze` to make one.")
+    if not os.access(path, os.R_OK):
+        raise StoreError(f"The store {path} cannot be read. Check its permissions.")
     if not is_store(path):
         raise StoreError(f"{path} is not a lineage store. It was left untouched.")
     connection = _connect(path, options)
@@ -75,9 +81,11 @@ def _open(path: Path, options: str) -> sqlite3.Connection:
     return connection
 
 
-def _create(path: Path) -> None:
+def _create_if_missing(path: Path) -> None:
     """Built under another name and moved into place, so that a half-made store is never seen."""
     try:
+        if path.exists() and (path.stat().st_size or not path.is_file()):
+            return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(prefix=f"{path.name}.", dir=path.parent)  # Only its owner can read it.
         os.close(handle)
@@ -97,9 +105,17 @@ def _create(path: Path) -> None:
         raise StoreError(f"The store {path} cannot be created: {error.strerror}.") from None
 
 
-def explain(error: sqlite3.Error, path: Path) -> StoreError:
-    """SQLite's complaint as advice."""
-    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+def fold_log(path: Path) -> None:
+    """A refresh cannot fold its log into the file while a reader sees the old facts, so the reader does afterwards."""
+    with suppress(OSError, sqlite3.Error):
+        if Path(f"{path}-wal").stat().st_size:
+            with closing(_connect(path, "mode=rw")) as connection:
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def explain(error: Exception, path: Path) -> StoreError:
+    """One of `FAILURES` as advice."""
+    match getattr(error, "sqlite_errorcode", 0 if isinstance(error, sqlite3.Error) else sqlite3.SQLITE_CORRUPT) & 0xFF:
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return StoreError(f"Another refresh of {path} is still running. Try again when it has finished.")
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import sqlite3
 from functools import lru_cache
 
@@ -25,6 +26,10 @@ class Originals:
         row = self._connection.execute("SELECT data FROM contents WHERE sha256 = ?", (sha256,)).fetchone()
         if row is None:
             raise StoreError(f"The store holds no source with the hash {sha256}.")
+        if hashlib.sha256(row[0]).hexdigest() != sha256:
+            raise StoreError(
+                f"The store is damaged: its copy of {sha256} has another hash. Delete it and analyse again."
+            )
         return bytes(row[0])
 
     def text(self, excerpt: Excerpt) -> Text:

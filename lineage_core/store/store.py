@@ -16,7 +16,7 @@ from lineage_core.model import Evidence, Excerpt, Proof
 from lineage_core.model.names import Fold, name_folding
 from lineage_core.store.assets import AssetQueries
 from lineage_core.store.columns import ColumnQueries
-from lineage_core.store.connection import explain, open_for_reading
+from lineage_core.store.connection import FAILURES, explain, fold_log, open_for_reading
 from lineage_core.store.diagnostics import DiagnosticQueries
 from lineage_core.store.operations import OperationQueries
 from lineage_core.store.originals import Originals
@@ -48,11 +48,12 @@ class Store:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.close()
-        if isinstance(error, sqlite3.Error):
+        if isinstance(error, FAILURES):
             raise explain(error, self.path) from error
 
     def close(self) -> None:
         self._connection.close()
+        fold_log(self.path)
 
     @cached_property
     def options(self) -> Options:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from lineage_core.store.cache_writer import CacheWriter
-from lineage_core.store.connection import explain, open_for_writing
+from lineage_core.store.connection import FAILURES, explain, open_for_writing
 from lineage_core.store.fact_writer import FactWriter
 from lineage_core.store.records import Options, Run
 from lineage_core.store.store import read_options
@@ -66,5 +66,5 @@ def refreshing(path: Path) -> Iterator[Transaction]:
     try:
         with closing(open_for_writing(path)) as connection:
             yield Transaction(connection)
-    except sqlite3.Error as error:
+    except FAILURES as error:
         raise explain(error, path) from error

@@ -13,7 +13,7 @@ from lineage_core.formats.json_text import dig, objects
 from lineage_core.formats.ldf import syntax
 from lineage_core.formats.ldf.syntax import escaped, escaped_with_colons
 
-_PLAIN_END = re.compile(r"[^\s>]*[^\s>:]")
+_PLAIN_END = re.compile(r"[^\s>]+")
 
 
 def _text(value: object) -> str:
@@ -52,8 +52,10 @@ class _Encoder:
         for alias, asset in zip(aliases, assets, strict=True):
             self._asset(alias, asset)
         alias_of = {_text(asset.get("id")): alias for alias, asset in zip(aliases, assets, strict=True)}
+        targets = {_text(edge.get("target")) for edge in edges}
         for end in ends:
-            if end in absent and not _PLAIN_END.fullmatch(end):
+            ends_a_header = end in targets and syntax.looks_like_a_header(f"N>{end}")
+            if end in absent and (ends_a_header or not _PLAIN_END.fullmatch(end)):
                 alias_of[end] = next(free)
                 self.lines["ID"].append(f"{alias_of[end]}={_raw(end)}")
         self._edges(edges, alias_of)

@@ -17,7 +17,7 @@ from lineage_core.readers.sql.scripts.client import INCLUDE, Client
 from lineage_core.readers.sql.scripts.lexis import lexis_for
 from lineage_core.readers.table import INCLUDES
 
-_INCLUDE_LINE = re.compile(rf"\n[ \t]*+{INCLUDE}", re.MULTILINE)
+_INCLUDE_LINE = re.compile(rf"\n[ \t]*+(?:{INCLUDE}|@@[\w./\\-]+[ \t;]*$)", re.MULTILINE)
 _MOST_DIALECTS_TRIED_ON_LONG_FILES = 3
 _LONG_FILE = 200_000
 
@@ -47,7 +47,8 @@ def read(source: Source, lookup: Lookup) -> Program:
 
 def _is_better(program: Program, best: Program) -> bool:
     """A wrong dialect can also have fewer errors because it swallows statements."""
-    return _unread(program) < _unread(best) and len(program.operations) >= len(best.operations)
+    finds_more = (len(program.operations), program.understood) > (len(best.operations), best.understood)
+    return _unread(program) < _unread(best) and finds_more
 
 
 def _unread(program: Program) -> int:
