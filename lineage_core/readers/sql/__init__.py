@@ -47,7 +47,7 @@ def read(source: Source, lookup: Lookup) -> Program:
 
 def _is_better(program: Program, best: Program) -> bool:
     """A wrong dialect can also have fewer errors because it swallows statements."""
-    finds_more = (len(program.operations), program.understood) > (len(best.operations), best.understood)
+    finds_more = program.understood > best.understood and len(program.operations) >= len(best.operations)
     return _unread(program) < _unread(best) and finds_more
 
 
