@@ -9,6 +9,7 @@ import streamlit as st
 from lineage_core.graph import Grain, Node, TreeNode
 from lineage_core.model import Direction, Evidence, Excerpt, Notice, Proof, Severity
 from lineage_core.model.wording import listed
+from lineage_core.reports.places import telling_evidence
 from lineage_core.store import Store
 from ui import labels
 from ui.markup import literal
@@ -34,7 +35,7 @@ def show_hop(store: Store, row: TreeNode, direction: Direction) -> None:
     notices = store.diagnostics.bearing_on([row.node.asset], direction, columns=is_column, anywhere=False)
     for notice in [each for each in notices if each.severity is not Severity.INFO][:_NOTICES_SHOWN]:
         st.warning(literal(str(notice), 500), icon=":material/warning:")
-    show_proofs(store, hop.proofs, labels.telling_evidence(store, hop)[0] if is_column else 0)
+    show_proofs(store, hop.proofs, telling_evidence(store, hop)[0] if is_column else 0)
 
 
 def _why_doubtful(store: Store, row: TreeNode) -> str:

@@ -16,9 +16,9 @@ from lineage_core.model import (
     Effect,
     Evidence,
     Excerpt,
-    Proof,
 )
 from lineage_core.model.wording import counted, listed
+from lineage_core.reports.places import telling_evidence
 from lineage_core.store import Store
 from ui.markup import badge, literal
 
@@ -39,8 +39,6 @@ DOUBTS = {
 }
 
 _ICONS = {"view": "table_eye", "materialized view": "table_eye", "file": "draft", "variable": "data_object"}
-_ONLY_A_NAME = re.compile(r"(?i)(distinct )?[\w.\"`\[\]*]+( (as )?[\w\"`\[\]]+)?")
-_PROOFS_LOOKED_AT = 8
 
 
 def icon(node: Node) -> str:
@@ -86,18 +84,6 @@ def row_label(store: Store, row: TreeNode, hop: Hop, direction: Direction) -> st
     if node.grain is not Grain.TABLE and (expression := telling_evidence(store, hop)[1]):
         parts.append(f"*{literal(expression, 120)}*")
     return "&ensp;".join(parts)
-
-
-def telling_evidence(store: Store, hop: Hop) -> tuple[int, str]:
-    """The first of a column hop's proofs that does more than copy a name, by its position and its code."""
-    proofs = hop.proofs[:_PROOFS_LOOKED_AT]
-    found, statements = store.evidence(proofs), store.evidence(Proof(proof.operation) for proof in proofs)
-    codes = [
-        " ".join(store.snippet(evidence)[:400].split()) if evidence != whole else ""
-        for evidence, whole in zip(found, statements, strict=True)
-    ]
-    telling = ((number, code) for number, code in enumerate(codes) if code and not _ONLY_A_NAME.fullmatch(code))
-    return next(telling, (0, codes[0]))
 
 
 def lines_of(excerpt: Excerpt) -> str:

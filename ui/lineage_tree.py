@@ -9,6 +9,7 @@ import streamlit as st
 from lineage_core.graph import Branch, Hop, Node, TreeNode
 from lineage_core.model import Boundary, Direction
 from lineage_core.model.wording import counted
+from lineage_core.reports.places import telling_evidence
 from lineage_core.services import View
 from lineage_core.store import Store
 from ui import address, labels
@@ -115,7 +116,7 @@ class _Tree:
                 self._branch(row, row_id)
 
     def _actions(self, row: TreeNode, hop: Hop, row_id: str) -> None:
-        shown = labels.telling_evidence(self._store, hop)[0] if hop.proofs[0].span else 0
+        shown = telling_evidence(self._store, hop)[0] if hop.proofs[0].span else 0
         (evidence,) = self._store.evidence([hop.proofs[shown]])
         more = f" +{len(hop.proofs) - 1}" if len(hop.proofs) > 1 else ""
         with st.container(horizontal=True, gap="xsmall"):

@@ -2,7 +2,7 @@
 
 from lineage_core.graph.columns import ColumnLineage, column_catalog, column_node, trace_columns
 from lineage_core.graph.lineage_graph import LineageGraph
-from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node
+from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node, Step
 from lineage_core.graph.paths import Path, PathReport, path_report, root_paths
 from lineage_core.graph.simplified import Simplified
 from lineage_core.graph.tables import TableLineage, neighbours
@@ -21,6 +21,7 @@ __all__ = [
     "PathReport",
     "Reached",
     "Simplified",
+    "Step",
     "TableLineage",
     "Traversal",
     "TreeNode",

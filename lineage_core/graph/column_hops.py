@@ -126,10 +126,7 @@ def _merged(hops: Iterable[Hop]) -> list[Hop]:
     """One hop for each node: values first, then conditions, row effects, and rows that are handed on."""
     by_node: dict[object, Hop] = {}
     for hop in hops:
-        if other := by_node.get(hop.node.key):
-            proofs = tuple(dict.fromkeys(other.proofs + hop.proofs))
-            hop = Hop(other.node, proofs, min(other.certainty, hop.certainty), other.effects | hop.effects)
-        by_node[hop.node.key] = hop
+        by_node[hop.node.key] = other.joined(hop) if (other := by_node.get(hop.node.key)) else hop
 
     def place(hop: Hop) -> tuple[bool, int, str, str]:
         weakest = min(STRENGTH[effect] for effect in hop.effects)

@@ -7,8 +7,9 @@ from enum import StrEnum
 from typing import Protocol
 
 import msgspec
+from msgspec.structs import replace
 
-from lineage_core.model import Asset, Boundary, Certainty, Direction, Effect, Proof, compose
+from lineage_core.model import Asset, Bearing, Boundary, Certainty, Direction, Effect, Proof, compose
 from lineage_core.model.flow import Moment
 
 
@@ -78,6 +79,24 @@ class Hop(msgspec.Struct, frozen=True):
     through: tuple[str, ...] = ()
     """The temporary assets that were contracted into it."""
 
+    def joined(self, other: Hop) -> Hop:
+        """Two ways to one node as one hop, which is as certain as the better."""
+        proofs, through = dict.fromkeys(self.proofs + other.proofs), dict.fromkeys(self.through + other.through)
+        certainty = min(self.certainty, other.certainty)
+        return Hop(self.node, tuple(proofs), certainty, self.effects | other.effects, tuple(through))
+
+
+class Step(msgspec.Struct, frozen=True):
+    """A hop with both of its ends, in the order that data flows."""
+
+    source: Node
+    target: Node
+    hop: Hop
+
+    @classmethod
+    def taken(cls, near: Node, hop: Hop, direction: Direction) -> Step:
+        return cls(hop.node, near, hop) if direction is Direction.UPSTREAM else cls(near, hop.node, hop)
+
 
 class Branch(msgspec.Struct, frozen=True):
     """One page of a node's hops."""
@@ -115,9 +134,26 @@ def extend(route: Effect | None, step: Effect | None, direction: Direction) -> E
     return compose(step, route) if direction is Direction.UPSTREAM else compose(route, step)
 
 
+def merged_steps(steps: Iterable[Step]) -> list[Step]:
+    """One for each pair of ends, whichever of their versions are meant."""
+    by_ends: dict[Hashable, Step] = {}
+    for step in steps:
+        ends = step.source.subject, step.target.subject
+        by_ends[ends] = replace(known, hop=known.hop.joined(step.hop)) if (known := by_ends.get(ends)) else step
+    return list(by_ends.values())
+
+
 def named_effects(effects: Iterable[Effect | None]) -> tuple[Effect, ...]:
     present = set(effects)
     return tuple(effect for effect in Effect if effect in present)
+
+
+def bearings(effects: Iterable[Effect | None], *ends: Node) -> tuple[Bearing, ...]:
+    """Rows that are only handed on have no effect of their own, so a route's `ends` count too."""
+    present = {Bearing.of(effect) for effect in effects if effect}
+    if not present and any(end.grain is Grain.ROWS for end in ends):
+        return (Bearing.ROWS,)
+    return tuple(bearing for bearing in Bearing if bearing in present)
 
 
 def page_of(hops: list[Hop], offset: int, limit: int | None) -> tuple[tuple[Hop, ...], int]:

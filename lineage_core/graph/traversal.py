@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 
-from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node, extend, named_effects
+from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node, Step, extend, named_effects
 from lineage_core.model import Boundary, Certainty, Direction, Effect, Proof, UsageError
 
 DEFAULT_MAX_NODES = 100_000
@@ -45,6 +45,8 @@ class Traversal:
     truncated: bool
     narrowed: bool
     """Effects that were not asked for lead further."""
+    steps: list[Step] = field(default_factory=list)
+    """Every hop that was followed, nearest first."""
 
     def narrowed_to(self, effects: Collection[Effect]) -> Traversal:
         """Leave out the columns that were passed on the way, but that no route of a wanted effect ends at."""
@@ -83,20 +85,22 @@ class _Search:
         self._seen: set[Hashable] = {(start.key, None, Certainty.STATED)}
         self._open: set[int] = set()
         self._queue = deque([(start, self._start, 0, _NO_EFFECT, Certainty.STATED)])
-        self._truncated = self._narrowed = False
+        self._steps: list[Step] = []
+        self._truncated = self._narrowed = self._overflowed = False
 
     def run(self) -> Traversal:
         while self._queue:
             self._visit(*self._queue.popleft())
         if again := self._found.get(self._start.node.subject):
             again.boundary = again.boundary or (None if again.node.version else Boundary.CYCLE)
-        return Traversal(self._start, list(self._found.values()), self._truncated, self._narrowed)
+        return Traversal(self._start, list(self._found.values()), self._truncated, self._narrowed, self._steps)
 
     def _visit(self, node: Node, reached: Reached, depth: int, route: Effect | None, certainty: Certainty) -> None:
         at_depth = depth == self._max_depth
-        if (branch := self._branches.get(node.key)) is None:
-            limit = 1 if at_depth else self._max_nodes + 1
-            branch = self._branches[node.key] = self._lineage.expand(node, self._direction, limit=limit)
+        branch = self._branches.get(node.key)
+        is_new = branch is None
+        if branch is None:
+            branch = self._branches[node.key] = self._expand(node, 1 if at_depth else self._max_nodes + 1)
             self._narrowed |= branch.narrowed
             reached.writers = reached.writers or branch.writers
             cut = bool(branch.hops and (branch.more or branch.boundary))
@@ -105,6 +109,14 @@ class _Search:
         if not at_depth:
             for hop in branch.hops:
                 self._follow(hop, reached, depth + 1, route, certainty)
+                if is_new and hop.node.subject in self._found:
+                    self._steps.append(Step.taken(node, hop, self._direction))
+
+    def _expand(self, node: Node, limit: int) -> Branch:
+        """Once there is no room for more nodes, those that wait are only marked."""
+        if self._overflowed:
+            return Branch(boundary=self._lineage.boundary(node, self._direction) or Boundary.LIMIT)
+        return self._lineage.expand(node, self._direction, limit=limit)
 
     def _stop(self, node: Node, reached: Reached, branch: Branch, cut: bool) -> Boundary | None:
         if cut or not branch.hops:
@@ -130,7 +142,7 @@ class _Search:
         node, certainty = hop.node, max(certainty, hop.certainty)
         if (reached := self._found.get(node.subject)) is None:
             if len(self._found) >= self._max_nodes:
-                self._truncated, parent.boundary = True, Boundary.LIMIT
+                self._truncated, self._overflowed, parent.boundary = True, True, Boundary.LIMIT
                 return
             reached = self._found[node.subject] = Reached(node, depth, certainty)
             reached.parent = None if parent is self._start else parent

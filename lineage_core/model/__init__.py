@@ -2,7 +2,7 @@
 
 from lineage_core.model.assets import INFERRED_CONFIDENCE, Asset, Boundary, Direction, Evidence, Excerpt, Notice, Proof
 from lineage_core.model.diagnostics import Diagnostic, Severity
-from lineage_core.model.effects import DIRECT_EFFECTS, ROW_EFFECTS, VALUE_EFFECTS, Certainty, Effect, compose
+from lineage_core.model.effects import DIRECT_EFFECTS, ROW_EFFECTS, VALUE_EFFECTS, Bearing, Certainty, Effect, compose
 from lineage_core.model.errors import (
     InputError,
     LineageError,
@@ -37,6 +37,7 @@ __all__ = [
     "ROW_EFFECTS",
     "VALUE_EFFECTS",
     "Asset",
+    "Bearing",
     "Boundary",
     "Call",
     "Certainty",

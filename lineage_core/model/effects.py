@@ -52,6 +52,21 @@ def compose(earlier: Effect | None, later: Effect | None) -> Effect | None:
     return earlier if first > second or (first == second and earlier in ROW_EFFECTS) else later
 
 
+class Bearing(StrEnum):
+    """Effects as the few kinds that an answer is read by."""
+
+    VALUE = "value"
+    CONDITION = "condition"
+    ROWS = "rows"
+    NAMED = "named only"
+
+    @classmethod
+    def of(cls, effect: Effect) -> Bearing:
+        if effect in VALUE_EFFECTS:
+            return cls.VALUE if effect in DIRECT_EFFECTS else cls.CONDITION
+        return cls.ROWS if effect in ROW_EFFECTS else cls.NAMED
+
+
 class Certainty(IntEnum):
     """A route is as doubtful as its most doubtful step."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from lineage_core.graph import Grain, Node, Reached, traverse
+from lineage_core.graph import Grain, Node, Reached, Step, traverse
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.model import VALUE_EFFECTS, Asset, Boundary, Direction, Effect, Notice, Proof, Severity
 from lineage_core.model.wording import counted, listed
@@ -25,6 +25,7 @@ class Answer:
     """Downstream: queries that read the start and write nothing, so that they draw no edge."""
     left_out: list[Reached]
     """What only the effects that the view leaves out lead to."""
+    steps: list[Step]
 
     @property
     def gaps(self) -> list[Notice]:
@@ -129,4 +130,4 @@ def answer(
         queries = view.columns(store).only_reading(start) if is_column else store.operations.only_reading(start.asset)
     diagnostics = store.diagnostics.bearing_on(assets, direction, columns=is_column)
     truncated = walked.truncated or whole.truncated
-    return Answer(found.start, direction, found.results, truncated, diagnostics, queries, left_out)
+    return Answer(found.start, direction, found.results, truncated, diagnostics, queries, left_out, walked.steps)

@@ -21,6 +21,7 @@ from lineage_core.store.diagnostics import DiagnosticQueries
 from lineage_core.store.operations import OperationQueries
 from lineage_core.store.originals import Originals
 from lineage_core.store.records import Edge, FileState, Options, Run
+from lineage_core.store.usage import UsageQueries
 
 
 def read_options(connection: sqlite3.Connection) -> Options:
@@ -41,6 +42,7 @@ class Store:
         self.operations = OperationQueries(self._connection)
         self.columns = ColumnQueries(self._connection)
         self.diagnostics = DiagnosticQueries(self._connection)
+        self.usage = UsageQueries(self._connection)
         self.originals = Originals(self._connection)
 
     def __enter__(self) -> Self:

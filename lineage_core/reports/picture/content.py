@@ -1,0 +1,92 @@
+"""What a picture shows: a box for each asset, a row for each relevant column, and an arrow for each step."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from lineage_core.graph import Grain, Node, Step, column_node
+from lineage_core.graph.column_edges import ColumnEdge, column_edges
+from lineage_core.graph.neighbourhood import Neighbourhood
+from lineage_core.graph.nodes import bearings
+from lineage_core.model import ALL, Bearing, Direction, Effect
+from lineage_core.model.wording import counted
+from lineage_core.store import Store
+
+_COLUMNS_LISTED = 5
+_MOST_OPERATIONS = 200
+"""Between tables, the arrows past this many operations are left unstyled, so that a picture's cost is bounded."""
+
+
+@dataclass
+class Box:
+    head: Node
+    rows: list[Node] = field(default_factory=list)
+    unlisted: int = 0
+    """Relevant columns that have no row."""
+
+
+@dataclass(frozen=True)
+class Arrow:
+    step: Step
+    how: tuple[Bearing, ...]
+    """Empty where the sources do not say."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    around: Neighbourhood
+    boxes: dict[str, Box]
+    """By asset id."""
+    arrows: list[Arrow]
+
+    @property
+    def sentence(self) -> str:
+        columns = sum(node.grain is Grain.COLUMN for node in self.around.nodes.values())
+        shown = f"{counted(columns, 'column')} in " * bool(columns) + counted(len(self.boxes), "asset")
+        sides = {side: sum(n for (_, at), n in self.around.left_out.items() if at is side) for side in Direction}
+        missing = " and ".join(f"{counted(count, 'hop')} {side}" for side, count in sides.items() if count)
+        return f"{shown}; left out, at the + marks: {missing}, and all beyond them" if missing else shown
+
+
+def picture_of(store: Store, around: Neighbourhood) -> Picture:
+    boxes: dict[str, Box] = {}
+    for node in around.nodes.values():
+        box = boxes.setdefault(node.asset.id, Box(Node(node.asset)))
+        box.rows += [node] * (node.grain is not Grain.TABLE)
+    if around.start.grain is not Grain.TABLE:
+        for box in boxes.values():
+            box.rows.sort(key=lambda row: (row.grain is Grain.ROWS, row.column_key))
+        return Picture(around, boxes, [Arrow(s, bearings(s.hop.effects, s.source, s.target)) for s in around.steps])
+    edges = _column_edges(store, around.steps)
+    _list_columns(store, boxes, around.start.asset.id, edges)
+    effects: dict[tuple[str, str], set[Effect]] = defaultdict(set)
+    for edge in edges:
+        effects[edge.source, edge.target] |= edge.effects
+    return Picture(
+        around, boxes, [Arrow(s, bearings(effects[s.source.asset.id, s.target.asset.id])) for s in around.steps]
+    )
+
+
+def _column_edges(store: Store, steps: list[Step]) -> list[ColumnEdge]:
+    operations: set[int] = set()
+    pairs = set()
+    for step in steps:
+        if len(wider := operations | {proof.operation for proof in step.hop.proofs}) <= _MOST_OPERATIONS:
+            operations = wider
+            pairs.add((step.source.asset.id, step.target.asset.id))
+    return [edge for edge in column_edges(store, operations=operations) if (edge.source, edge.target) in pairs]
+
+
+def _list_columns(store: Store, boxes: dict[str, Box], focus: str, edges: list[ColumnEdge]) -> None:
+    """Around a table: the columns that it reads from each neighbour, and those that it fills in each."""
+    names: dict[str, dict[str, str]] = defaultdict(dict)
+    for edge in edges:
+        asset, column = (edge.source, edge.source_column) if edge.target == focus else (edge.target, edge.target_column)
+        if focus in (edge.source, edge.target) and column and column != ALL:
+            names[asset].setdefault(store.fold(column), column)
+    names[focus] = {each.name: each.name for each in store.columns.of(boxes[focus].head.asset)}
+    for asset, columns in names.items():
+        box, room = boxes[asset], _COLUMNS_LISTED * (3 if asset == focus else 1)
+        box.rows = [column_node(store, box.head.asset, name) for name in list(columns.values())[:room]]
+        box.unlisted = len(columns) - len(box.rows)

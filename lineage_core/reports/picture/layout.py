@@ -1,0 +1,87 @@
+"""Where boxes go. The library gives layers and their order; it knows no sizes, so the stacking is done here."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+_LAYER_GAP, _BOX_GAP, _LANE_GAP = 84, 16, 7
+_SETTLING_ROUNDS = 4
+
+
+@dataclass
+class Frame:
+    """A box; or with no height, a lane by which an arrow passes a layer."""
+
+    width: float
+    height: float
+    x: float = 0
+    y: float = 0
+
+    @property
+    def middle(self) -> float:
+        return self.y + self.height / 2
+
+
+def arrange(boxes: Sequence[Frame], links: Iterable[tuple[int, int]]) -> dict[tuple[int, int], list[Frame]]:
+    """Place boxes that `links` connect, each from a lower position to a higher. Returns the lanes of each link."""
+    from fast_sugiyama import from_edges
+
+    if not (edges := sorted(set(links))):
+        return {}
+    ((positions, _, _, pieces),) = from_edges(edges, dummy_vertices=True)
+    frames = {vertex: boxes[int(vertex)] if int(vertex) < len(boxes) else Frame(0, 0) for vertex, _ in positions}
+    by_depth = defaultdict(list)
+    for vertex, (_, depth) in sorted(positions, key=lambda position: position[1]):
+        by_depth[-depth].append(vertex)
+    layers = [by_depth[depth] for depth in sorted(by_depth)]
+    after, beside = defaultdict(list), defaultdict(list)
+    for first, second in pieces or ():
+        after[first].append(second)
+        beside[first].append(frames[second])
+        beside[second].append(frames[first])
+
+    _spread([[frames[vertex] for vertex in layer] for layer in layers])
+    for layer in [*layers, *reversed(layers)] * _SETTLING_ROUNDS:
+        _stack([frames[v] for v in layer], [fmean(each.middle for each in beside[v]) for v in layer])
+    top = min(frame.y for frame in frames.values())
+    for frame in frames.values():
+        frame.y -= top
+
+    lanes = {}
+    for start in range(len(boxes)):
+        for vertex in after[start]:
+            passed = []
+            while int(vertex) >= len(boxes):
+                passed.append(frames[vertex])
+                (vertex,) = after[vertex]
+            lanes[start, int(vertex)] = passed
+    return lanes
+
+
+def _spread(layers: Sequence[Sequence[Frame]]) -> None:
+    left = 0.0
+    for layer in layers:
+        width = max(frame.width for frame in layer)
+        for frame in layer:
+            frame.x, frame.width = left, width
+        left += width + _LAYER_GAP
+
+
+def _stack(frames: Sequence[Frame], wishes: Sequence[float]) -> None:
+    """Keep the order, with each middle as near its wish as it can be: frames that would overlap move as one."""
+    offsets, reach = [], 0.0
+    for frame in frames:
+        gap = _BOX_GAP if frame.height else _LANE_GAP
+        offsets.append(reach + gap / 2)
+        reach += frame.height + gap
+    groups: list[list[float]] = []
+    for frame, wish, offset in zip(frames, wishes, offsets, strict=True):
+        groups.append([wish - frame.height / 2 - offset])
+        while len(groups) > 1 and fmean(groups[-2]) > fmean(groups[-1]):
+            groups[-2:] = [groups[-2] + groups[-1]]
+    shifts = [shift for group in groups for shift in [fmean(group)] * len(group)]
+    for frame, offset, shift in zip(frames, offsets, shifts, strict=True):
+        frame.y = offset + shift

@@ -1,0 +1,55 @@
+"""Everything that an asset or column affects, or depends on, and how."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from lineage_core.graph import ColumnLineage, Grain, Node, Reached, column_node, traverse
+from lineage_core.graph.nodes import bearings
+from lineage_core.graph.traversal import DEFAULT_MAX_NODES
+from lineage_core.model import ALL, Bearing, Direction
+from lineage_core.reports.impact import ImpactRow, impact_row
+from lineage_core.services.answers import Answer, answer
+from lineage_core.services.views import View
+from lineage_core.store import Store
+
+
+@dataclass(frozen=True)
+class Impact:
+    answer: Answer
+    rows: list[ImpactRow]
+    """Nearest first."""
+
+
+def impact(
+    store: Store,
+    start: Node,
+    direction: Direction = Direction.DOWNSTREAM,
+    *,
+    simplified: bool = False,
+    max_nodes: int = DEFAULT_MAX_NODES,
+) -> Impact:
+    """Every effect and every writer counts, so that the list is complete and upstream it ends at true sources."""
+    found = answer(store, start, direction, View(simplified, follow_writers=True), max_nodes=max_nodes)
+    of_tables = _table_bearings(store, start, direction, max_nodes) if start.grain is Grain.TABLE else {}
+
+    def how(reached: Reached) -> tuple[Bearing, ...]:
+        if start.grain is Grain.TABLE:
+            return of_tables.get(reached.node.asset.id, ())
+        return bearings(reached.routes, reached.node)
+
+    return Impact(found, [impact_row(store, each, how(each), start) for each in found.results if not each.node.scope])
+
+
+def _table_bearings(store: Store, start: Node, direction: Direction, most: int) -> dict[str, tuple[Bearing, ...]]:
+    """A table bears on another as its columns and rows do. Half of that would mislead, so a cut trace says nothing."""
+    lineage = ColumnLineage(store, follow_writers=True, max_operations=most)
+    found: dict[str, set[Bearing]] = defaultdict(set)
+    for first in (column_node(store, start.asset, ALL), Node(start.asset, Grain.ROWS)):
+        trace = traverse(lineage, first, direction, max_nodes=most)
+        if trace.truncated:
+            return {}
+        for each in trace.results:
+            found[each.node.asset.id].update(bearings(each.routes, each.node))
+    return {asset: tuple(each for each in Bearing if each in present) for asset, present in found.items()}
