@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lineage_core import __version__
-from lineage_core.cli import analysis, audit, exports, formats, launcher, queries
+from lineage_core.cli import analysis, answers, audit, exports, formats, launcher, queries
 from lineage_core.cli.terminal import note
 from lineage_core.model import LineageError, NameLookupError, UsageError
 
@@ -24,7 +24,12 @@ app.command()(queries.chain)
 app.command()(queries.tree)
 app.command()(exports.paths)
 app.command()(exports.export)
-app.add_typer(audit.commands)
+app.command()(answers.impact)
+app.command()(answers.route)
+app.command()(answers.picture)
+app.command()(answers.findings)
+app.command()(audit.report)
+app.command()(audit.verify)
 app.add_typer(formats.commands)
 
 

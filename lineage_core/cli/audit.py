@@ -1,5 +1,56 @@
-"""Commands for impact and audit."""
+"""`lineage report`, `verify` and `diff`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-commands = typer.Typer()
+from lineage_core import services
+from lineage_core.cli import options
+from lineage_core.cli.terminal import aligned, emit, note
+from lineage_core.model import Direction
+from lineage_core.model.text import read_text
+from lineage_core.reports.records import to_json
+from lineage_core.services.audit import REPORT_NODES
+
+
+def report(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Assets, or columns as TABLE.COLUMN.")],
+    within: options.Within = None,
+    direction: Annotated[Direction | None, typer.Option(help="Only this way. Default: both.")] = None,
+    max_nodes: options.MaxNodes = REPORT_NODES,
+    simplified: options.Simplified = False,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+) -> None:
+    """Write an audit report: one HTML file with the answer, a picture, and the quoted lines of every hop."""
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        starts = list(dict.fromkeys(services.find(opened, name) for name in names))
+        sides = [direction] if direction else Direction
+        emit(services.audit_report(opened, starts, sides, simplified=simplified, max_nodes=max_nodes), output)
+
+
+def verify(
+    report: Annotated[Path, typer.Argument(help="A file that `lineage report` wrote.")],
+    within: options.Within = None,
+    output: options.Output = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say, hop by hop, whether a report's quoted lines still stand, have moved or have changed. Exits 1 on a change."""
+    found = services.verify(read_text(report), services.Workspace.locate(within or ()), str(report))
+    if as_json:
+        emit(to_json({"command": "lineage verify", "passed": found.passed, **vars(found)}), output)
+    else:
+        rows = []
+        for hop in found.hops:
+            telling = [str(quote) for quote in hop.quotes if quote.status is hop.status]
+            where = "; ".join(telling[:2]) + f" (+{len(telling) - 2})" * (len(telling) > 2)
+            rows.append((str(hop.number), hop.status, f"{hop.source} -> {hop.target}", where))
+        emit(aligned(rows), output)
+        note(found.sentence)
+    raise typer.Exit(0 if found.passed else 1)

@@ -29,6 +29,7 @@ KeepGoing = Annotated[bool, _O("--keep-going", help="Accept new errors in files 
 Output = Annotated[Path | None, _O("--output", "-o", metavar="FILE", help="Write the result here.")]
 Json = Annotated[bool, _O("--json", help="Print JSON.")]
 Plain = Annotated[bool, _O("--plain", help="Print tab-separated rows.")]
+MaxNodes = Annotated[int, _O(min=1, metavar="N", help="Stop after this many results.")]
 Simplified = Annotated[bool, _O("--simplified", help="Contract temporary assets.")]
 Side = Annotated[Direction, _O("--direction", help="Which way to go.")]
 Effects = Annotated[

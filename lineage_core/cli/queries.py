@@ -19,15 +19,13 @@ from lineage_core.reports.records import notice_record, to_json, tree_record
 
 _CUT_SHORT = "warning: The answer was cut short. Raise --depth or --max-nodes to see more."
 
-_MaxNodes = Annotated[int, typer.Option(min=1, metavar="N", help="Stop after this many results.")]
-
 
 def _listing(command: str, directions: Sequence[Direction], summary: str) -> Callable[..., None]:
     def run(
         name: options.Name,
         within: options.Within = None,
         depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many steps.")] = None,
-        max_nodes: _MaxNodes = DEFAULT_MAX_NODES,
+        max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
         simplified: options.Simplified = False,
         effects: options.Effects = "all",
         scopes: options.Scopes = False,
@@ -72,7 +70,7 @@ def tree(
     depth: Annotated[
         int, typer.Option(min=1, max=MAX_TREE_DEPTH, metavar="N", help="Stop after this many steps.")
     ] = 100,
-    max_nodes: _MaxNodes = 5_000,
+    max_nodes: options.MaxNodes = 5_000,
     simplified: options.Simplified = False,
     effects: options.Effects = "all",
     scopes: options.Scopes = False,

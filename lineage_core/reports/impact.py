@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lineage_core.graph import Grain, Node, Reached
-from lineage_core.model import Bearing, Certainty, Notice
+from lineage_core.model import Bearing, Certainty, Evidence, Notice
 from lineage_core.reports.places import places
 from lineage_core.reports.spreadsheet import to_csv
 from lineage_core.store import Store
@@ -38,10 +38,18 @@ def impact_row(store: Store, reached: Reached, how: tuple[Bearing, ...], start: 
     return ImpactRow(reached, how, before.label, places(store.evidence(reached.proofs)))
 
 
-def impact_csv(rows: Iterable[ImpactRow], gaps: Iterable[Notice], truncated: bool) -> str:
+def query_cells(evidence: Evidence) -> tuple[str, ...]:
+    """A query that writes nothing is affected too, though it is no asset."""
+    return "(query)", "", "read", "1", "", "terminal", "", places([evidence])
+
+
+def impact_csv(
+    rows: Iterable[ImpactRow], queries: Iterable[tuple[str, ...]], gaps: Iterable[Notice], truncated: bool
+) -> str:
     """Gaps and a cut are rows too, so that the file never looks more complete than it is."""
     blank = ("",) * 4
     table: list[tuple[object, ...]] = [(*row.cells, "") for row in rows]
+    table += [(*cells, "") for cells in queries]
     table += [("", "", "gap", *blank, f"{gap.file}:{gap.start_line}", gap.message) for gap in gaps]
     table += [("", "", "cut short", *blank, "", "There is more than this list has room for.")] * truncated
     return to_csv(IMPACT_HEADER, table)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from lineage_core.graph import Grain, Node, Reached, TreeNode
+from lineage_core.graph import Grain, Node, Reached, Step, TreeNode
 from lineage_core.graph.nodes import named_effects
 from lineage_core.model import Boundary, Certainty, Direction, Effect, Evidence, Excerpt, Notice, Proof
 from lineage_core.store import Store
@@ -78,6 +78,16 @@ def result_record(store: Store, found: Reached) -> JsonObject:
     return _result(
         store, found.node, found.distance, found.boundary, found.certainty, found.routes, found.proofs, found.writers
     )
+
+
+def step_record(store: Store, step: Step) -> JsonObject:
+    return {
+        "source": node_record(step.source),
+        "target": node_record(step.target),
+        "effects": named_effects(step.hop.effects),
+        "inferred": bool(step.hop.certainty),
+        "evidence": evidence_records(store, step.hop.proofs),
+    }
 
 
 def tree_record(

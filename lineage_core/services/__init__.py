@@ -2,8 +2,14 @@
 
 from lineage_core.services.analysis import Analysis, analyze
 from lineage_core.services.answers import Answer, answer
+from lineage_core.services.audit import audit_report
 from lineage_core.services.exports import EXPORT_FORMATS, export, export_paths, paths
 from lineage_core.services.finding import find, search
+from lineage_core.services.impacts import impact
+from lineage_core.services.pictures import picture
+from lineage_core.services.review import findings
+from lineage_core.services.routing import route
+from lineage_core.services.verification import verify
 from lineage_core.services.views import View
 from lineage_core.services.workspace import Workspace, example_path
 
@@ -15,10 +21,16 @@ __all__ = [
     "Workspace",
     "analyze",
     "answer",
+    "audit_report",
     "example_path",
     "export",
     "export_paths",
     "find",
+    "findings",
+    "impact",
     "paths",
+    "picture",
+    "route",
     "search",
+    "verify",
 ]

@@ -9,7 +9,7 @@ from lineage_core.graph import ColumnLineage, Grain, Node, Reached, column_node,
 from lineage_core.graph.nodes import bearings
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.model import ALL, Bearing, Direction
-from lineage_core.reports.impact import ImpactRow, impact_row
+from lineage_core.reports.impact import ImpactRow, impact_row, query_cells
 from lineage_core.services.answers import Answer, answer
 from lineage_core.services.views import View
 from lineage_core.store import Store
@@ -20,6 +20,8 @@ class Impact:
     answer: Answer
     rows: list[ImpactRow]
     """Nearest first."""
+    queries: list[tuple[str, ...]]
+    """The queries that read the start and write nothing, as the cells of further rows."""
 
 
 def impact(
@@ -39,7 +41,8 @@ def impact(
             return of_tables.get(reached.node.asset.id, ())
         return bearings(reached.routes, reached.node)
 
-    return Impact(found, [impact_row(store, each, how(each), start) for each in found.results if not each.node.scope])
+    rows = [impact_row(store, each, how(each), start) for each in found.results if not each.node.scope]
+    return Impact(found, rows, list(dict.fromkeys(map(query_cells, store.evidence(found.queries)))))
 
 
 def _table_bearings(store: Store, start: Node, direction: Direction, most: int) -> dict[str, tuple[Bearing, ...]]:

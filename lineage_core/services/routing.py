@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lineage_core.graph import Grain, Node, Step
@@ -27,14 +28,15 @@ class RouteAnswer:
     reversed: bool = False
     """The ends were given the other way round, and no route was found that way."""
 
-    @property
-    def sentence(self) -> str:
-        """What stands between the two names, and what follows them, split by `{}`."""
+    def sentence(self, quote: Callable[[str], str] = str) -> str:
+        """`quote` is applied to the two names."""
+        source, target = quote(self.source.label), quote(self.target.label)
         doubts = ["the search was cut short"] * self.truncated + [counted(len(self.gaps), "gap")] * bool(self.gaps)
         if not self.routes:
-            return "; ".join([f"{'has no known route to' if doubts else 'does not reach'} {{}}", *doubts])
+            return "; ".join([f"{source} {'has no known route to' if doubts else 'does not reach'} {target}", *doubts])
         ways = f"{'more than ' * self.more}{counted(len(self.routes), 'route')}"
-        return "; ".join([f"reaches {{}} by {ways}, the shortest of {counted(len(self.routes[0]), 'step')}", *doubts])
+        shortest = f"the shortest of {counted(len(self.routes[0]), 'step')}"
+        return "; ".join([f"{source} reaches {target} by {ways}, {shortest}", *doubts])
 
 
 def route(

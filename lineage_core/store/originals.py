@@ -6,7 +6,7 @@ import hashlib
 import sqlite3
 from functools import lru_cache
 
-from lineage_core.model import Excerpt, StoreError
+from lineage_core.model import Excerpt, SourceId, StoreError
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.text import Text, decode
 
@@ -31,6 +31,11 @@ class Originals:
                 f"The store is damaged: its copy of {sha256} has another hash. Delete it and analyse again."
             )
         return bytes(row[0])
+
+    def sources(self) -> list[SourceId]:
+        """Every file that facts were read from, included ones too."""
+        query = "SELECT DISTINCT root, path, sha256, encoding FROM sources JOIN contents USING (sha256) ORDER BY 1, 2"
+        return [SourceId(*row) for row in self._connection.execute(query)]
 
     def text(self, excerpt: Excerpt) -> Text:
         """The whole file that an excerpt is from, with credentials unmasked."""

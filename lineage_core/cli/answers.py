@@ -1,0 +1,168 @@
+"""`lineage impact`, `route`, `picture` and `findings`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from lineage_core import services
+from lineage_core.cli import options
+from lineage_core.cli.terminal import aligned, emit, inert, note, note_diagnostics
+from lineage_core.graph import Step
+from lineage_core.graph.nodes import named_effects
+from lineage_core.graph.traversal import DEFAULT_MAX_NODES
+from lineage_core.model import Direction, UsageError
+from lineage_core.model.wording import counted, share
+from lineage_core.reports.impact import IMPACT_HEADER, impact_csv
+from lineage_core.reports.picture import to_svg
+from lineage_core.reports.places import places
+from lineage_core.reports.records import (
+    evidence_records,
+    node_record,
+    notice_record,
+    result_record,
+    step_record,
+    to_json,
+)
+from lineage_core.services.overview import overview
+from lineage_core.services.pictures import MOST_NODES, USUAL_NODES
+from lineage_core.services.routing import MOST_ROUTES
+from lineage_core.store import Store
+
+_FINDINGS_SHOWN = 20
+
+
+def impact(
+    name: options.Name,
+    within: options.Within = None,
+    direction: options.Side = Direction.DOWNSTREAM,
+    max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
+    simplified: options.Simplified = False,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with the gaps as rows.")] = False,
+) -> None:
+    """List all that an asset or column affects: how, how far and by which lines. Upstream, down to true sources."""
+    if as_json and as_csv:
+        raise UsageError("Give --json or --csv, not both.")
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        start = services.find(opened, name)
+        found = services.impact(opened, start, direction, simplified=simplified, max_nodes=max_nodes)
+        answer = found.answer
+        if as_json:
+            record = {
+                "command": "lineage impact",
+                "root": result_record(opened, answer.start),
+                "count": len(found.rows),
+                "results": [result_record(opened, row.reached) | {"how": row.how} for row in found.rows],
+                "truncated": answer.truncated,
+                "queries": evidence_records(opened, answer.queries),
+                "diagnostics": list(map(notice_record, answer.diagnostics)),
+            }
+            emit(to_json(record), output)
+            return
+    note(f"{start.label} {answer.sentence}.")
+    if as_csv:
+        emit(impact_csv(found.rows, found.queries, answer.gaps, answer.truncated), output)
+    else:
+        rows = [*(map(str, row.cells) for row in found.rows), *found.queries]
+        emit(aligned([IMPACT_HEADER[:-1], *rows] if rows else []), output)
+    note(*["warning: The list was cut short. Raise --max-nodes to see more."] * answer.truncated)
+    note_diagnostics(answer.gaps)
+
+
+def route(
+    source: options.Name,
+    target: options.Name,
+    within: options.Within = None,
+    max_routes: Annotated[int, typer.Option(min=1, max=MOST_ROUTES, metavar="N", help="The shortest this many.")] = 10,
+    max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
+    simplified: options.Simplified = False,
+    effects: options.Effects = "all",
+    scopes: options.Scopes = False,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show how one asset or column reaches another, shortest route first."""
+    view = options.view_from(simplified, effects, scopes, True, None)
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        ends = services.find(opened, source), services.find(opened, target)
+        found = services.route(opened, *ends, view, max_routes=max_routes, max_nodes=max_nodes)
+        if as_json:
+            record = {
+                "command": "lineage route",
+                "source": node_record(found.source),
+                "target": node_record(found.target),
+                "reversed": found.reversed,
+                "routes": [[step_record(opened, step) for step in steps] for steps in found.routes],
+                "truncated": found.truncated or found.more,
+                "diagnostics": list(map(notice_record, found.gaps)),
+            }
+            emit(to_json(record), output)
+            return
+        note(*["The data flows the other way."] * found.reversed, f"{found.sentence()}.")
+        emit("\n".join(_route_text(opened, steps) for steps in found.routes), output)
+    note_diagnostics(found.gaps)
+
+
+def _route_text(store: Store, steps: tuple[Step, ...]) -> str:
+    rows = [
+        (f"  -> {s.target.label}", ", ".join(named_effects(s.hop.effects)), places(store.evidence(s.hop.proofs)))
+        for s in steps
+    ]
+    return aligned([(steps[0].source.label, "", ""), *rows])
+
+
+def picture(
+    name: options.Name,
+    within: options.Within = None,
+    max_nodes: Annotated[int, typer.Option(min=1, max=MOST_NODES, metavar="N", help="Draw this many.")] = USUAL_NODES,
+    simplified: options.Simplified = False,
+    effects: options.Effects = "all",
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+) -> None:
+    """Draw what lies nearest on both sides of an asset or column, as SVG."""
+    view = options.view_from(simplified, effects, False, True, None)
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        drawn = services.picture(opened, services.find(opened, name), view, max_nodes=max_nodes)
+    emit(to_svg(drawn), output)
+    note(f"{drawn.sentence}.")
+
+
+def findings(
+    within: options.Within = None,
+    store: options.StoreFile = None,
+    dialect: options.Dialect = None,
+    jobs: options.Jobs = None,
+    no_refresh: options.NoRefresh = False,
+    output: options.Output = None,
+    as_json: options.Json = False,
+) -> None:
+    """List never-read tables and columns, cycles, several writers, ambiguous names, and how much was understood."""
+    with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
+        found, figures = services.findings(opened), overview(opened)
+    if as_json:
+        lists = {each.code: [node_record(node) | {"remark": remark} for node, remark in each.items] for each in found}
+        counts = {"statements": figures.statements, "understood": figures.understood}
+        emit(to_json({"command": "lineage findings", **counts, "findings": lists}), output)
+        return
+    understood = f"{figures.understood:,} of {counted(figures.statements, 'statement')}"
+    text = f"Understood in full: {understood} ({share(figures.understood, figures.statements)}).\n"
+    for each in found:
+        text += f"\n{each.title}: {len(each.items):,}\n" + f"{inert(each.meaning)}\n" * bool(each.items)
+        text += aligned((f"  {node.label}", remark) for node, remark in each.items[:_FINDINGS_SHOWN])
+        text += "  ... --json lists them all\n" * (len(each.items) > _FINDINGS_SHOWN)
+    emit(text, output)

@@ -1,0 +1,64 @@
+"""A report's content, and its HTML."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+import msgspec
+
+from lineage_core import __version__
+from lineage_core.graph import Node
+from lineage_core.model import Direction, Notice
+from lineage_core.model.secrets import mask_secrets
+from lineage_core.reports.audit.manifest import Manifest
+from lineage_core.reports.audit.quoting import Group
+from lineage_core.reports.impact import ImpactRow
+
+
+@dataclass(frozen=True)
+class Side:
+    direction: Direction
+    sentence: str
+    rows: list[ImpactRow]
+    groups: list[Group]
+    gaps: list[Notice]
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class Subject:
+    node: Node
+    svg: str
+    definition: Group | None
+    sides: list[Side]
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    differing: list[str]
+    """The quoted files that were not as this commit has them."""
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    subjects: list[Subject]
+    manifest: Manifest
+    written: str
+    analysed: str
+    commits: dict[str, Commit]
+    """By root."""
+    warnings: list[str]
+
+
+def to_html(report: AuditReport) -> str:
+    import jinja2  # Slow to import, and only reports need it.
+
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["masked"] = mask_secrets
+    template, style = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.css"))
+    manifest = msgspec.to_builtins(report.manifest)
+    return environment.from_string(template).render(report=report, manifest=manifest, style=style, version=__version__)

@@ -1,0 +1,126 @@
+"""The hops of an answer, grouped by what they lead to, with the lines that prove them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from lineage_core.graph import Node, Step
+from lineage_core.graph.nodes import merged_steps, named_effects
+from lineage_core.model import Certainty, Evidence, Excerpt
+from lineage_core.reports.audit.manifest import LONGEST_LINE, Lines, Manifest, Quote, QuotedFile, QuotedHop
+from lineage_core.reports.places import joined_ranges, places
+from lineage_core.store import Store
+
+_LONGEST_QUOTE = 400
+"""Lines past this many are verified but not printed, except around the line that names the source."""
+_AROUND_KEY_LINE = 3
+
+
+@dataclass(frozen=True)
+class HopRow:
+    number: int
+    source: str
+    how: str
+    lines: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    file: int
+    path: str
+    runs: list[list[tuple[int, str, bool]]]
+    """Neighbouring lines, each with its number and whether it names a source."""
+    unprinted: int
+
+
+@dataclass(frozen=True)
+class Group:
+    target: Node
+    hops: list[HopRow]
+    listings: list[Listing]
+    extracts: list[str]
+    """The code itself, where the lines do not show it: an expanded macro, or part of a very long line."""
+
+
+class Quoter:
+    """Numbers hops, quotes and files across a whole report."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._files: dict[tuple[str, str, str], tuple[int, Excerpt]] = {}
+        self._quotes: dict[tuple[int, int, int], tuple[int, Quote]] = {}
+        self._hops: list[QuotedHop] = []
+        self._lines = lru_cache(maxsize=64)(lambda whole: Lines(store.originals.text(whole).text))
+
+    def manifest(self) -> Manifest:
+        files = [QuotedFile(*key, len(self._store.original(key[2]))) for key in self._files]
+        return Manifest("lineage-audit-v1", files, [quote for _, quote in self._quotes.values()], self._hops)
+
+    def groups(self, steps: Iterable[Step]) -> list[Group]:
+        into: dict[Hashable, list[Step]] = defaultdict(list)
+        for step in merged_steps(steps):
+            into[step.target.subject].append(step)
+        return [
+            self.group(each[0].target, [(s.source.label, _how(s), self._store.evidence(s.hop.proofs)) for s in each])
+            for each in into.values()
+        ]
+
+    def group(self, target: Node, hops: list[tuple[str, str, list[Evidence]]]) -> Group:
+        """Each hop is its source's name, how it bears on the target, and its evidence."""
+        rows, quoted = [], list[Excerpt]()
+        for source, how, evidence in hops:
+            excerpts = list(_with_context(evidence))
+            self._hops.append(QuotedHop(source, target.label, tuple(dict.fromkeys(map(self._quote, excerpts)))))
+            rows.append(HopRow(len(self._hops), source, how, places(evidence)))
+            quoted += excerpts
+        by_file = defaultdict(list)
+        for excerpt in dict.fromkeys(quoted):
+            by_file[self._file(excerpt)[0]].append(excerpt)
+        extracts = (self._store.snippet(each) for each in dict.fromkeys(quoted) if self._is_hidden(each))
+        return Group(target, rows, list(map(self._listing, by_file.values())), list(dict.fromkeys(extracts)))
+
+    def _file(self, excerpt: Excerpt) -> tuple[int, Lines]:
+        key = excerpt.root, excerpt.file, excerpt.sha256
+        number, first_met = self._files.setdefault(key, (len(self._files), excerpt))
+        return number, self._lines(first_met)
+
+    def _quote(self, excerpt: Excerpt) -> int:
+        file, lines = self._file(excerpt)
+        if (key := (file, excerpt.start_line, excerpt.end_line)) not in self._quotes:
+            self._quotes[key] = len(self._quotes), lines.quote(*key)
+        return self._quotes[key][0]
+
+    def _is_hidden(self, excerpt: Excerpt) -> bool:
+        lines = self._file(excerpt)[1].all[excerpt.start_line - 1 : excerpt.end_line]
+        return excerpt.text is not None or any(len(line) > LONGEST_LINE for line in lines)
+
+    def _listing(self, excerpts: list[Excerpt]) -> Listing:
+        file, lines = self._file(excerpts[0])
+        keys = {each.line: each for each in excerpts if isinstance(each, Evidence) and each.line}
+        printed = joined_ranges(
+            [(each.start_line, min(each.end_line, each.start_line + _LONGEST_QUOTE - 1)) for each in excerpts]
+            + [
+                (max(each.start_line, key - _AROUND_KEY_LINE), min(each.end_line, key + _AROUND_KEY_LINE))
+                for key, each in keys.items()
+            ]
+        )
+        runs = [[(n, lines.shown(n), n in keys) for n in range(first, last + 1)] for first, last in printed]
+        whole = joined_ranges((each.start_line, each.end_line) for each in excerpts)
+        unprinted = sum(last - first + 1 for first, last in whole) - sum(map(len, runs))
+        return Listing(file, excerpts[0].file, runs, unprinted)
+
+
+def _with_context(evidence: Iterable[Evidence]) -> Iterator[Excerpt]:
+    """A hop also rests on the calls that led to its code, and on the conditions that it runs under."""
+    for each in evidence:
+        yield from (each, *(call for _, call in each.via), *each.under)
+
+
+def _how(step: Step) -> str:
+    effects = [effect.replace("_", " ") for effect in named_effects(step.hop.effects)]
+    doubts = {Certainty.INFERRED: ["inferred"], Certainty.AMBIGUOUS: ["one of several"]}
+    through = [f"via {name}" for name in step.hop.through]
+    return ", ".join([*(effects or ["feeds it"]), *doubts.get(step.hop.certainty, []), *through])

@@ -1,0 +1,59 @@
+"""Reading a git repository. Only its objects are read: the working tree, the index and the hooks are left alone."""
+
+from __future__ import annotations
+
+import io
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lineage_core.model import InputError
+
+_REGULAR_FILE = b"100"
+_BLOBS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Repository:
+    folder: Path
+    """Anywhere inside the repository. Paths are relative to it."""
+
+    def commit(self, revision: str = "HEAD") -> str | None:
+        """None if there is no such commit, no repository, or no git."""
+        try:
+            found = self._git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        except InputError:
+            return None
+        return found.decode().strip()
+
+    def top(self) -> Path:
+        """The root of the working tree, or a bare repository's own folder."""
+        return (self.folder / os.fsdecode(self._git("rev-parse", "--show-cdup").rstrip(b"\n"))).resolve()
+
+    def files(self, commit: str, path: str = ".") -> dict[str, str]:
+        """The id of each regular file at or under `path`. Links and submodules are left out."""
+        listing = self._git("--literal-pathspecs", "ls-tree", "-rz", commit, "--", path)
+        entries = (entry.split(b"\t", 1) for entry in listing.split(b"\0") if entry.startswith(_REGULAR_FILE))
+        return {os.fsdecode(name): facts.split()[2].decode() for facts, name in entries}
+
+    def contents(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
+        """In order; None for one that a partial clone lacks."""
+        for first in range(0, len(blobs), _BLOBS_AT_ONCE):
+            asked = blobs[first : first + _BLOBS_AT_ONCE]
+            answers = io.BytesIO(self._git("cat-file", "--batch", given="".join(f"{blob}\n" for blob in asked)))
+            for _ in asked:
+                size = answers.readline().split()[-1]
+                yield answers.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+    def _git(self, *arguments: str, given: str = "") -> bytes:
+        environment = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
+        command = ["git", "-C", str(self.folder), *arguments]
+        try:
+            done = subprocess.run(command, input=given.encode(), capture_output=True, env=environment, check=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"git cannot be run: {error}.", str(self.folder)) from None
+        if done.returncode:
+            raise InputError(f"git failed: {done.stderr.decode(errors='replace').strip()}", str(self.folder))
+        return done.stdout
