@@ -80,7 +80,9 @@ class Segments:
                 level.nesting += 1
                 level.cases += kind is _CASE
             elif kind is _R_PAREN and not level.nesting and len(levels) > 1:
-                levels.pop().segment.last, level = index - 1, levels[-1]
+                level.segment.last = index - 1
+                levels.pop()
+                level = levels[-1]
                 self._offsets.append(tokens[index].start)
                 self._segments.append(level.segment)
             elif kind in _CLOSING:
