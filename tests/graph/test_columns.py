@@ -85,3 +85,16 @@ def test_a_trace_is_bounded(estate):
     with estate.open() as store:
         trace = trace_columns(store, services.find(store, "t20").asset, "a", effects=VALUE_EFFECTS, max_nodes=5)
     assert (len(trace.results), trace.truncated, trace.results[-1].boundary) == (5, True, "limit")
+
+
+def test_a_subquery_does_not_spill_into_the_items_after_it(estate):
+    estate.sql("""\
+        create table t as select
+          (select max(z) from b
+            where b.id = c.id) m,
+          c.x + 1 as n
+        from c
+    """)
+    graph = estate.graph(simplified=True)
+    (edge,) = [each for each in graph["column_edges"] if each["target_column"] == "n"]
+    assert [(each["start_line"], each["end_line"]) for each in edge["evidence"]] == [(4, 4)]
