@@ -20,6 +20,8 @@ from ui.frame import ASSETS
 from ui.markup import literal
 
 WINDOW_LINES = 400
+_FEWEST_LINES = 12
+_WINDOW_CHARACTERS = 20_000
 _LONGEST_LINE = 1_000
 _STYLES = {Comment: "comment", Keyword: "keyword", String: "string", Number: "number", Name.Builtin: "name"}
 
@@ -34,9 +36,7 @@ def language_of(store: Store, excerpt: Excerpt) -> str:
 def show_original(store: Store, excerpt: Excerpt, key_line: int = 0, key: str = "original") -> None:
     """`key_line` is the line to scroll to, within a long excerpt. Credentials are masked; the download is exact."""
     text = store.originals.text(excerpt)
-    centre = key_line or excerpt.start_line
-    first = max(1, min(centre - WINDOW_LINES // 3, text.line_count - WINDOW_LINES + 1))
-    last = min(text.line_count, first + WINDOW_LINES - 1)
+    first, last = _lines_around(text, key_line or excerpt.start_line)
     part = f" (showing {first:,} to {last:,} of {text.line_count:,})" if last - first + 1 < text.line_count else ""
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", wrap=False):
         st.caption(f"**Original** {literal(excerpt.file)}, {labels.lines_of(excerpt)}{part}")
@@ -78,22 +78,38 @@ def _download(store: Store, excerpt: Excerpt, key: str) -> None:
     )
 
 
+def _lines_around(text: Text, centre: int) -> tuple[int, int]:
+    """Fewer lines where they are long, as in a ledger, since the window is sent again on every click."""
+    size = WINDOW_LINES
+    while True:
+        first = max(1, min(centre - size // 3, text.line_count - size + 1))
+        last = min(text.line_count, first + size - 1)
+        if size <= _FEWEST_LINES or len(text.lines(first, last)) <= _WINDOW_CHARACTERS:
+            return first, last
+        size //= 2
+
+
 def _window(text: Text, excerpt: Excerpt, first: int, last: int, language: str) -> list[_Line]:
     """A window may start inside a comment or a string, so the colouring starts afresh at the excerpt."""
     restart = excerpt.start_line if 1 < first < excerpt.start_line <= last else first
-    before = _coloured(_clipped(text.lines(first, restart - 1)), language) if restart > first else []
-    return before + _coloured(_clipped(text.lines(restart, last)), language)
+    before = _coloured(_bounded(text.lines(first, restart - 1)), language) if restart > first else []
+    return before + _coloured(_bounded(text.lines(restart, last)), language)
+
+
+def _bounded(code: str) -> str:
+    """Longer than what is shown, so that a credential which the cut would split is still masked."""
+    return "\n".join(line[: 3 * _LONGEST_LINE] for line in code.split("\n"))
 
 
 def _clipped(code: str) -> str:
-    lines = mask_secrets("\n".join(line[: 3 * _LONGEST_LINE] for line in code.split("\n"))).split("\n")
+    lines = mask_secrets(code).split("\n")
     return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]} …" for line in lines)
 
 
 @lru_cache(maxsize=32)
 def _coloured(code: str, language: str) -> list[_Line]:
     lines: list[_Line] = [[]]
-    for _, kind, token in get_lexer_by_name(language).get_tokens_unprocessed(f"{code}\n"):
+    for _, kind, token in get_lexer_by_name(language).get_tokens_unprocessed(f"{_clipped(code)}\n"):
         style = next((name for family, name in _STYLES.items() if is_token_subtype(kind, family)), "")
         for number, piece in enumerate(token.split("\n")):
             if number:

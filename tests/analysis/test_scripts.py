@@ -113,3 +113,13 @@ def test_mangled_scripts_never_crash_the_reader(estate, seed):
     estate.write(files | {"lineage.toml": "\n".join(dialects)}).analyze()
     crashes = [(d["message"], files[d["file"]]) for d in estate.graph()["diagnostics"] if d["code"] == "reader-failed"]
     assert crashes == []
+
+
+def test_a_running_total_keeps_every_source_without_reading_each_at_every_use(estate):
+    steps = [f"IF @on = {n} SET @total = @total + (SELECT max(v) FROM s{n})" for n in range(100)]
+    lines = ["CREATE PROCEDURE p @on int AS", "DECLARE @total int = 0", *steps, "INSERT t (total) VALUES (@total)"]
+    estate.sql("\n".join(lines), "tsql")
+    assert estate.diagnostics() == []
+    values = {edge for edge, effects in estate.columns().items() if "aggregation" in effects}
+    assert values == {f"s{n}.v > t.total" for n in range(100)}
+    assert len(estate.graph()["edges"]) < 15 * len(steps)

@@ -19,6 +19,8 @@ from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.strings import possible_texts
 from lineage_core.readers.sql.variables import VALUE, Holder, Value
 
+_MOST_HOLDERS = 16
+
 _QUERY = form(r"[\s(]*(?:SELECT|WITH|VALUES)\b")
 _OPERAND = form(r"\(~\)~(?!\s|\Z|(?:UNION|EXCEPT|INTERSECT|MINUS|ORDER|LIMIT)\b)")
 
@@ -99,6 +101,23 @@ def bind(script: Script, plan: PlanBuilder, scope: int, targets: Sequence[Code],
         asset = variables.new_asset(name)
         plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=written))
         variables.declare(name, Value((Holder(asset, record),)))
+
+
+def gather(script: Script, heading: Code) -> None:
+    """After a branch, join the assignments that a variable may hold into one, if they are many.
+
+    Otherwise each use of a running total would read every earlier assignment, and cost would grow as the square.
+    """
+    variables = script.session.variables
+    if script.context.looping:
+        return  # A loop's second round is compared with its first, assignment by assignment.
+    for name, value in [each for each in variables.values.items() if len(each[1].holders) > _MOST_HOLDERS]:
+        if not any(holder.is_record for holder in value.holders):
+            plan, asset = script.plan(heading), variables.new_asset(name)
+            sources = [plan.read(holder.name, heading.span.start_line) for holder in value.holders]
+            plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=plan.stacked(sources)))
+            script.add_plan(plan, "branches")
+            variables.values[name] = value._replace(holders=(Holder(asset, False),))
 
 
 def unknown_source(script: Script, statement: Code, targets: Sequence[Code], why: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from lineage_core.model import Name, Operation, Span
-from lineage_core.readers.sql.scripts.assignments import read_only
+from lineage_core.readers.sql.scripts.assignments import gather, read_only
 from lineage_core.readers.sql.scripts.code import Code
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.variables import Value
@@ -23,12 +23,13 @@ class Branches:
         self._before = script.session.variables.values
         self._outcomes: list[dict[str, Value]] = []
         self._passed: list[Span] = []
+        self._heading: Code | None = None
 
     @contextmanager
     def branch(self, heading: Code, condition: Code | None = None) -> Iterator[None]:
         """An ELSE shows the conditions that it comes after, and then itself."""
         script, variables = self._script, self._script.session.variables
-        variables.values = dict(self._before)
+        variables.values, self._heading = dict(self._before), self._heading or heading
         if condition:
             read_only(script, heading, condition, "condition")
         shown = [heading.span] if condition else [*self._passed, heading.span]
@@ -39,6 +40,8 @@ class Branches:
 
     def close(self, *, exhaustive: bool) -> None:
         self._script.session.variables.merge([*self._outcomes, *[self._before] * (not exhaustive)] or [self._before])
+        if self._heading:
+            gather(self._script, self._heading)
 
 
 def loop(script: Script, heading: Code, read_body: Callable[[], None]) -> None:
@@ -51,6 +54,7 @@ def loop(script: Script, heading: Code, read_body: Callable[[], None]) -> None:
         variables.merge([variables.values, before])
         if outermost and any(write.name.temporary for operation in body for write in operation.outputs):
             _second_round(script, first, read_body)
+    gather(script, heading)
 
 
 def _second_round(script: Script, first: int, read_body: Callable[[], None]) -> None:
