@@ -114,8 +114,7 @@ def gather(script: Script, heading: Code) -> None:
     for name, value in [each for each in variables.values.items() if len(each[1].holders) > _MOST_HOLDERS]:
         if not any(holder.is_record for holder in value.holders):
             plan, asset = script.plan(heading), variables.new_asset(name)
-            sources = [plan.read(holder.name, heading.span.start_line) for holder in value.holders]
-            plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=plan.stacked(sources)))
+            plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=_any_of(plan, value.holders)))
             script.add_plan(plan, "branches")
             variables.values[name] = value._replace(holders=(Holder(asset, False),))
 
@@ -145,8 +144,7 @@ def fetch(script: Script, statement: Code, cursor: Code, targets: Sequence[Code]
     if all((variables.get(name) or Value()).fetched == (rows.holders, n) for n, name in enumerate(names)):
         return  # The FETCH at the foot of a loop gives nothing that the one before the loop did not.
     plan = script.plan(statement)
-    sources = [plan.read(holder.name, statement.span.start_line) for holder in rows.holders]
-    bind(script, plan, plan.stacked(sources) if sources else 0, targets, record=False)
+    bind(script, plan, _any_of(plan, rows.holders) if rows.holders else 0, targets, record=False)
     script.add_plan(plan, "fetch")
     for position, name in enumerate(names):
         variables.declare(name, (variables.get(name) or Value())._replace(fetched=(rows.holders, position)))
@@ -174,6 +172,11 @@ def give_back(script: Script, statement: Code, value: Code) -> None:
         scope = plan.renamed(scope, names or [VALUE])
     plan.writes.append(Write(function, Mode.REPLACE, "function", scope=scope, conditional=True))
     script.add_plan(plan, "return", unordered=True)
+
+
+def _any_of(plan: PlanBuilder, holders: Sequence[Holder]) -> int:
+    """The scope of the rows that any of them has."""
+    return plan.stacked([plan.read(holder.name, plan.span.start_line) for holder in holders])
 
 
 def _variable_name(target: Code) -> str:

@@ -29,7 +29,8 @@ class Branches:
     def branch(self, heading: Code, condition: Code | None = None) -> Iterator[None]:
         """An ELSE shows the conditions that it comes after, and then itself."""
         script, variables = self._script, self._script.session.variables
-        variables.values, self._heading = dict(self._before), self._heading or heading
+        variables.values = dict(self._before)
+        self._heading = self._heading or heading
         if condition:
             read_only(script, heading, condition, "condition")
         shown = [heading.span] if condition else [*self._passed, heading.span]
