@@ -14,7 +14,7 @@ FOCUS, TAB = "focus", "tab"
 SIMPLIFIED, SCOPES, ROW_EFFECTS = "simplified", "scopes", "rows"
 """Each is also the key of the switch that is bound to it."""
 
-_WRITER, _ALL_WRITERS = "writer", "*"
+_WRITER, _ALL_WRITERS, _ROUTE_END = "writer", "*", "to"
 _MOVED = "moved"
 
 
@@ -22,10 +22,24 @@ def focus() -> str:
     return st.query_params.get(FOCUS, "")
 
 
-def go_to(name: str) -> None:
+def go_to(name: str, tab: str = "") -> None:
     """For a callback. It adds an entry to the browser's history."""
+    if tab:
+        st.session_state[TAB] = tab
+    _move({FOCUS: name})
+
+
+def route_end() -> str:
+    return st.query_params.get(_ROUTE_END, "")
+
+
+def route_to(name: str) -> None:
+    _move({_ROUTE_END: name})
+
+
+def _move(place: dict[str, str]) -> None:
     upload = {UPLOAD: token} if (token := st.session_state.get(UPLOAD)) else {}
-    st.query_params.update({FOCUS: name} | upload)
+    st.query_params.update(place | upload)
     st.session_state[_MOVED] = True
 
 

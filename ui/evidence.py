@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from lineage_core.graph import Grain, Node, TreeNode
+from lineage_core.graph import Grain, Step, TreeNode
 from lineage_core.model import Direction, Evidence, Excerpt, Notice, Proof, Severity
 from lineage_core.model.wording import listed
 from lineage_core.reports.places import telling_evidence
 from lineage_core.store import Store
 from ui import labels
 from ui.markup import literal
+from ui.properties import show_properties
 from ui.source_view import language_of, show_original
 from ui.tree_controls import digest
 
@@ -22,28 +23,32 @@ _NOTICES_SHOWN = 3
 
 
 def show_hop(store: Store, row: TreeNode, direction: Direction) -> None:
-    if row.hop is None or row.parent is None:
-        return
-    hop, ends = row.hop, [row.node, row.parent.node]
-    source, target = ends if direction is Direction.UPSTREAM else ends[::-1]
+    if row.hop and row.parent:
+        show_step(store, Step.taken(row.parent.node, row.hop, direction), direction)
+
+
+def show_step(store: Store, step: Step, direction: Direction) -> None:
+    """With the gaps that lie beyond it in `direction`."""
+    source, target, hop = step.source, step.target, step.hop
+    far = source if direction is Direction.UPSTREAM else target
     st.markdown(" ".join([f"**{literal(source.label)}** → **{literal(target.label)}**", *labels.hop_badges(hop)]))
     if hop.through:
         st.caption(f"Through {listed([literal(name) for name in hop.through], 10)}.")
     if hop.certainty:
-        st.caption(_why_doubtful(store, row))
-    is_column = row.node.grain is not Grain.TABLE
-    notices = store.diagnostics.bearing_on([row.node.asset], direction, columns=is_column, anywhere=False)
+        st.caption(_why_doubtful(store, step))
+    is_column = far.grain is not Grain.TABLE
+    notices = store.diagnostics.bearing_on([far.asset], direction, columns=is_column, anywhere=False)
     for notice in [each for each in notices if each.severity is not Severity.INFO][:_NOTICES_SHOWN]:
         st.warning(literal(str(notice), 500), icon=":material/warning:")
     show_proofs(store, hop.proofs, telling_evidence(store, hop)[0] if is_column else 0)
 
 
-def _why_doubtful(store: Store, row: TreeNode) -> str:
-    ends: list[Node] = [each.node for each in row.line()[-2:] if each.node.grain is Grain.TABLE]
-    files = {evidence.file for evidence in store.evidence(row.hop.proofs[:_MOST_PROOFS] if row.hop else ())}
+def _why_doubtful(store: Store, step: Step) -> str:
+    ends = [node for node in (step.source, step.target) if node.grain is Grain.TABLE]
+    files = {evidence.file for evidence in store.evidence(step.hop.proofs[:_MOST_PROOFS])}
     for alias in (alias for end in ends for alias in store.assets.aliases(end.asset) if alias.file in files):
         return f"{literal(alias.name)} was taken to mean {literal(alias.asset)}: {alias.reason}."
-    return labels.DOUBTS[row.hop.certainty][1] if row.hop else ""
+    return labels.DOUBTS[step.hop.certainty][1]
 
 
 def show_proofs(store: Store, proofs: Sequence[Proof], default: int = 0) -> None:
@@ -70,6 +75,8 @@ def show_proofs(store: Store, proofs: Sequence[Proof], default: int = 0) -> None
             size="small",
         )
     _show_evidence(store, found[chosen or 0], key)
+    if details := store.operations.details(proofs[chosen or 0]):
+        show_properties(details)
 
 
 def _show_evidence(store: Store, evidence: Evidence, key: str) -> None:

@@ -57,6 +57,12 @@ def kind_note(node: Node) -> str:
     return f"ambiguous {kind}" if asset.ambiguous else kind
 
 
+def answer_about(node: Node, sentence: str) -> str:
+    """The sentence's kinds of asset may come from an imported file."""
+    plain = all(character.isalnum() or character in " ,;:+" for character in sentence)
+    return f"{literal(node.label)} {f'{sentence}.' if plain else literal(sentence)}"
+
+
 def effect_badge(effect: Effect) -> str:
     colour = "blue" if effect in DIRECT_EFFECTS else "orange" if effect in ROW_EFFECTS else "violet"
     return badge(effect.replace("_", " "), "gray" if effect is Effect.REFERENCE else colour)
@@ -67,9 +73,9 @@ def hop_badges(hop: Hop) -> list[str]:
     return [*map(effect_badge, named_effects(hop.effects)), *doubt]
 
 
-def row_label(store: Store, row: TreeNode, hop: Hop, direction: Direction) -> str:
+def row_label(store: Store, row: TreeNode, hop: Hop, direction: Direction, mark: str = "") -> str:
     node, asset = row.node, row.node.asset
-    parts = [literal(node.label, 120), *hop_badges(hop)]
+    parts = [literal(node.label, 120), *filter(None, [mark]), *hop_badges(hop)]
     if asset.temporary and not node.scope:
         parts.insert(1, badge(f"v{asset.id.rpartition('#')[2]}"))
     if row.boundary:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import streamlit as st
 
@@ -24,14 +24,19 @@ EXPAND_ALL_ROWS = 100
 """Each row costs the browser time on every click."""
 
 
-def render_tree(store: Store, start: Node, direction: Direction, view: View | None = None) -> TreeNode | None:
-    """Draw one direction's tree with its controls. Returns the row whose evidence is asked for, if any."""
-    return _Tree(store, start, direction, view or View()).render()
+def render_tree(
+    store: Store, start: Node, direction: Direction, view: View | None = None, marks: Mapping[str, str] | None = None
+) -> TreeNode | None:
+    """Draw one direction's tree with its controls. Returns the row whose evidence is asked for, if any.
+
+    `marks` is Markdown to put after a row's name, by asset id.
+    """
+    return _Tree(store, start, direction, view or View(), marks or {}).render()
 
 
 class _Tree:
-    def __init__(self, store: Store, start: Node, direction: Direction, view: View) -> None:
-        self._store, self._direction, self._root = store, direction, TreeNode(start)
+    def __init__(self, store: Store, start: Node, direction: Direction, view: View, marks: Mapping[str, str]) -> None:
+        self._store, self._direction, self._root, self._marks = store, direction, TreeNode(start), marks
         self._lineage = view.lineage(store, start)
         self._id = digest(str(store.path), start.address, direction)
         self._controls = TreeControls(self._id)
@@ -97,7 +102,7 @@ class _Tree:
             self._selected = row
         key = self._controls.widget_key(row_id)
         box = st.expander(
-            labels.row_label(self._store, row, hop, self._direction),
+            labels.row_label(self._store, row, hop, self._direction, self._marks.get(row.node.asset.id, "")),
             key=key,
             icon=labels.icon(row.node),
             type="compact",

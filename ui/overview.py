@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from lineage_core.model import Asset, Notice, Severity
 from lineage_core.model.wording import counted, share
 from lineage_core.services.overview import Overview, overview
 from lineage_core.store import Store
+from ui import address, findings
 from ui.markup import badge, literal
 from ui.search import name_list
 from ui.workspace import current_workspace, title_of, version_of
@@ -46,6 +48,8 @@ def show(store: Store) -> None:
         _what_was_read(figures)
     with unread:
         _what_was_not(figures, facts.gaps)
+    with st.container(border=True, key="findings", gap="xxsmall"):
+        findings.show(store)
 
 
 def _gap_count(figures: Overview) -> int:
@@ -75,7 +79,7 @@ def _places_to_start(facts: _Facts) -> None:
         st.subheader("What breaks if it changes?")
         st.caption("The most used")
         remarks = [(Node(each), counted(each.dependants, "direct dependant")) for each in facts.most_used]
-        name_list("hubs", remarks, tab="Downstream")
+        name_list("hubs", remarks, partial(address.go_to, tab="Downstream"))
 
 
 def _what_was_read(figures: Overview) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import streamlit as st
 
@@ -13,42 +13,35 @@ from ui.markup import literal
 from ui.workspace import current_workspace
 
 _RESULTS = 12
-_TEXT = "search"
 
 
 @st.fragment
-def search_box() -> None:
+def search_box(
+    key: str = "search", hint: str = "Search tables, columns and files", pick: Callable[[str], None] = address.go_to
+) -> None:
+    """`pick` gets the address of the result that is clicked."""
     address.rerun_if_moved(in_fragment=True)
-    text = st.text_input(
-        "Search",
-        key=_TEXT,
-        type="search",
-        live="200ms",
-        placeholder="Search tables, columns and files",
-        label_visibility="collapsed",
-    )
+    text = st.text_input(hint, key=key, type="search", live="200ms", placeholder=hint, label_visibility="collapsed")
     if not text or not text.strip():
         return
+
+    def clear_and_pick(name: str) -> None:
+        st.session_state[key] = ""
+        pick(name)
+
     with current_workspace().open() as store:
         found = services.search(store, text, _RESULTS + 1)
     with st.container(border=True, gap="xxsmall"):
-        name_list("results", [(node, labels.kind_note(node)) for node in found[:_RESULTS]])
+        name_list(f"{key}-results", [(node, labels.kind_note(node)) for node in found[:_RESULTS]], clear_and_pick)
         if len(found) > _RESULTS:
             st.caption("There are more. Type more of the name, or a table and a column.")
         elif not found:
             st.caption(f"No name holds {literal(text)}.")
 
 
-def name_list(key: str, items: Iterable[tuple[Node, str]], tab: str = "") -> None:
+def name_list(key: str, items: Iterable[tuple[Node, str]], pick: Callable[[str], None] = address.go_to) -> None:
     """Each item is a node, and a remark in Markdown."""
     with st.container(key=f"list-{key}", gap=None):
         for number, (node, remark) in enumerate(items):
-            label, icon = f"{literal(node.label)} &nbsp; :gray[{remark}]", labels.icon(node)
-            st.button(label, f"{key}-{number}", on_click=_open, args=(node.address, tab), type="tertiary", icon=icon)
-
-
-def _open(name: str, tab: str) -> None:
-    if tab:
-        st.session_state[address.TAB] = tab
-    st.session_state[_TEXT] = ""
-    address.go_to(name)
+            label, icon = literal(node.label) + f" &nbsp; :gray[{remark}]" * bool(remark), labels.icon(node)
+            st.button(label, f"{key}-{number}", on_click=pick, args=(node.address,), type="tertiary", icon=icon)

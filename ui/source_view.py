@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 import streamlit as st
@@ -16,13 +16,14 @@ from lineage_core.readers import reader_for
 from lineage_core.services import Workspace
 from lineage_core.store import Store
 from ui import labels
-from ui.frame import ASSETS
+from ui.component import component
 from ui.markup import literal
 
 WINDOW_LINES = 400
 _FEWEST_LINES = 12
 _WINDOW_CHARACTERS = 20_000
 _LONGEST_LINE = 1_000
+_FARTHEST_INDENT = 400
 _STYLES = {Comment: "comment", Keyword: "keyword", String: "string", Number: "number", Name.Builtin: "name"}
 
 _Line = list[tuple[str, str]]
@@ -43,19 +44,13 @@ def show_original(store: Store, excerpt: Excerpt, key_line: int = 0, key: str = 
         _download(store, excerpt, key)
     short = excerpt.end_line - excerpt.start_line < 15
     data = {
-        "signature": repr((excerpt.sha256, excerpt.start_line, excerpt.end_line, key_line)),
+        "signature": repr((excerpt.sha256, excerpt.start_line, excerpt.end_line, excerpt.start, key_line)),
         "first": first,
         "lines": _window(text, excerpt, first, last, language_of(store, excerpt)),
         "hit": [excerpt.start_line, excerpt.end_line],
         "key": [key_line] * 2 if key_line or not short else [excerpt.start_line, excerpt.end_line],
     }
-    html = '<div class="source" tabindex="0" role="region" aria-label="Original file"><div class="lines"></div></div>'
-    st.components.v2.component("source_view", html=html, css=_asset("css"), js=_asset("js"))(data=data, key=key)
-
-
-@cache
-def _asset(suffix: str) -> str:
-    return (ASSETS / f"source_view.{suffix}").read_text(encoding="utf-8")
+    component("source_view")(data=data, key=key)
 
 
 def _download(store: Store, excerpt: Excerpt, key: str) -> None:
@@ -91,9 +86,13 @@ def _lines_around(text: Text, centre: int) -> tuple[int, int]:
 
 def _window(text: Text, excerpt: Excerpt, first: int, last: int, language: str) -> list[_Line]:
     """A window may start inside a comment or a string, so the colouring starts afresh at the excerpt."""
-    restart = excerpt.start_line if 1 < first < excerpt.start_line <= last else first
+    indent = excerpt.start - text.text.rfind("\n", 0, excerpt.start) - 1
+    far_along = indent > _FARTHEST_INDENT and first <= excerpt.start_line <= last
+    restart = excerpt.start_line if far_along or 1 < first < excerpt.start_line <= last else first
     before = _coloured(_bounded(text.lines(first, restart - 1)), language) if restart > first else []
-    return before + _coloured(_bounded(text.lines(restart, last)), language)
+    # In a file that is one long line, the start of the line would show nothing of the excerpt.
+    rest = f"… {text.lines(restart, last)[indent:]}" if far_along else text.lines(restart, last)
+    return before + _coloured(_bounded(rest), language)
 
 
 def _bounded(code: str) -> str:

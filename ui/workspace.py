@@ -9,10 +9,12 @@ from functools import cache
 
 import streamlit as st
 
+from lineage_core.graph import Node
 from lineage_core.services import Workspace, example_path
 from lineage_core.services.uploads import uploaded_workspace
 from lineage_core.store import Store
 from ui.markup import literal
+from ui.tree_controls import digest
 
 UPLOAD = "upload"
 """The key, in the address and in session state, of the token that names an upload."""
@@ -62,3 +64,8 @@ def version_of(store: Store) -> tuple[str, int, str]:
     """What a cached answer must be keyed by. The time tells a store from an earlier one at the same path."""
     (run,) = store.runs(1)
     return str(store.path), run.id, run.started
+
+
+def question(store: Store, start: Node, *choices: object) -> str:
+    """The key of a cached answer about a node."""
+    return digest(version_of(store), start.address, *choices)

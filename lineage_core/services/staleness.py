@@ -16,6 +16,7 @@ from lineage_core.readers.wend import RECORD
 from lineage_core.store import Store
 
 MOST_CHECKED = 2_000
+_READERS_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,22 @@ def locator(roots: Mapping[str, str], base: Path) -> Callable[[str], Path]:
 
 
 def record_of(store: Store, asset: Asset) -> Evidence | None:
-    if not asset.id.startswith(("file:", "sha256:")):
+    if not _is_file(asset):
         return None
     writes = store.evidence(proof for _, proof in store.operations.writing(asset))
     return next((each for each in reversed(writes) if each.kind == RECORD), None)
+
+
+def nearest_record(store: Store, asset: Asset) -> Evidence | None:
+    """Its own record, or one that reads it."""
+    if own := record_of(store, asset):
+        return own
+    readers = store.assets.neighbours(asset, Direction.DOWNSTREAM, 0, _READERS_TRIED) if _is_file(asset) else []
+    return next(filter(None, (record_of(store, each) for each, _, _ in readers)), None)
+
+
+def _is_file(asset: Asset) -> bool:
+    return asset.id.startswith(("file:", "sha256:"))
 
 
 def recorded_root(store: Store, evidence: Evidence) -> str:

@@ -1,0 +1,35 @@
+"""What stands under an answer: the queries that draw no edge, and the gaps that could change it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from lineage_core.model import Notice, Proof
+from lineage_core.model.wording import counted
+from lineage_core.store import Store
+from ui import labels
+from ui.markup import literal
+from ui.notices import notice_table
+from ui.source_view import language_of
+
+_QUERIES_SHOWN = 20
+
+
+def show_queries(store: Store, queries: Sequence[Proof]) -> None:
+    title = f"Read by {counted(len(queries), 'query that writes', 'queries that write')} no table"
+    if queries and (box := st.expander(title, key="queries", icon=":material/visibility:", on_change="rerun")).open:
+        with box:
+            for each in store.evidence(queries[:_QUERIES_SHOWN]):
+                st.caption(f"{literal(each.file)}, {labels.lines_of(each)}")
+                st.code(store.snippet(each), language_of(store, each))
+            if len(queries) > _QUERIES_SHOWN:
+                st.caption(f"These are the first {_QUERIES_SHOWN}. The Impact tab lists more.")
+
+
+def show_gaps(store: Store, gaps: Sequence[Notice]) -> None:
+    title = f"{counted(len(gaps), 'gap')} could change this answer"
+    if gaps and (box := st.expander(title, key="gaps", icon=":material/warning:", on_change="rerun")).open:
+        with box:
+            notice_table(store, gaps, "gap-table")

@@ -1,0 +1,36 @@
+"""Whatever a source attached to an asset or an operation: tags, terms, attributes and code."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from lineage_core.model.secrets import mask_secrets
+from lineage_core.store.originals import SNIPPET_LIMIT
+from ui.markup import literal
+
+_CODE = ("code", "SQL", "model source")
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, dict):
+        return mask_secrets("; ".join(f"{name} = {as_text(each)}" for name, each in value.items()))
+    if isinstance(value, list | tuple):
+        return ", ".join(map(as_text, value))
+    return "" if value is None else mask_secrets(str(value))
+
+
+def show_properties(properties: Mapping[str, object]) -> None:
+    texts = {name: as_text(value) for name, value in properties.items() if name not in _CODE}
+    with st.container(gap="xxsmall"):
+        for name, text in texts.items():
+            if text:
+                with st.container(horizontal=True, wrap=False):
+                    st.caption(literal(name), width=130)
+                    st.text(text[:SNIPPET_LIMIT], width="stretch")
+        for name in _CODE:
+            found = properties.get(name) or []
+            for code in found if isinstance(found, list) else [found]:
+                st.caption(literal(name))
+                st.code(as_text(code)[:SNIPPET_LIMIT], "sql")

@@ -1,0 +1,40 @@
+"""Details: what the sources say about an asset and its columns, apart from lineage."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from lineage_core.graph import Node, column_catalog
+from lineage_core.store import Store
+from ui import labels
+from ui.markup import literal
+from ui.properties import as_text, show_properties
+
+
+def show(store: Store, start: Node) -> str:
+    asset, stated = start.asset, dict(store.assets.details(start.asset))
+    of_columns = {store.fold(name): each for name, each in stated.pop("columns", {}).items()}
+    columns = column_catalog(store, asset)
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        if start.column:
+            st.subheader("The column")
+            types = [each.type for each in columns if store.fold(each.name) == start.column_key]
+            show_properties({"name": start.column, "type": types, **of_columns.get(start.column_key, {})})
+            st.subheader("Its table")
+        guessed = [f"{each.name} in {each.file}:{each.line}" for each in store.assets.aliases(asset)]
+        known = {"id": asset.id, "kind": asset.kind, "sha256": asset.digest, "inferred from": guessed}
+        show_properties(known | stated)
+        if not asset.defined:
+            st.caption("Nothing here creates or describes it. It is known only from being used.")
+    rows = [
+        {"Column": each.name, "Type": each.type, "Known": "declared" if each.declared else "from its use"}
+        | {name.capitalize(): as_text(value) for name, value in of_columns.get(store.fold(each.name), {}).items()}
+        for each in columns
+    ]
+    headings = dict.fromkeys(name for row in rows for name, value in row.items() if value)
+    if rows:
+        right.dataframe({name: [row.get(name, "") for row in rows] for name in headings}, hide_index=True)
+    else:
+        right.caption("No column of it is known.")
+    return f"{literal(start.label)} :gray[{labels.kind_note(start)}]"

@@ -1,0 +1,110 @@
+"""Impact: everything that is affected, or depended on, as one table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from lineage_core import services
+from lineage_core.graph import Node
+from lineage_core.model import Direction, Notice, Proof
+from lineage_core.reports.impact import IMPACT_HEADER, impact_csv, query_cells
+from lineage_core.store import Store
+from ui import address, evidence, footnotes, labels, switches
+from ui.downloads import download
+from ui.markup import literal
+from ui.workspace import question
+
+MOST_ROWS = 500
+_SIDES = {"What it affects": Direction.DOWNSTREAM, "What it depends on": Direction.UPSTREAM}
+_MEANINGS = {
+    "how": "value: it goes into the value. condition: it picks the value. rows: it decides which rows exist.",
+    "distance": "The steps on a shortest route",
+    "through": "The step before it on that route",
+    "boundary": "Why the list goes no further from here",
+}
+
+
+@dataclass(frozen=True)
+class _Row:
+    cells: tuple[object, ...]
+    proofs: tuple[Proof, ...]
+    node: Node | None = None
+    """None for a query."""
+
+
+@dataclass(frozen=True)
+class _Table:
+    sentence: str
+    rows: list[_Row]
+    gaps: list[Notice]
+    truncated: bool
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _table(_store: Store, _start: Node, direction: Direction, simplified: bool, key: str) -> _Table:
+    found = services.impact(_store, _start, direction, simplified=simplified, max_nodes=MOST_ROWS)
+    rows = [_Row(row.cells, row.reached.proofs, row.reached.node) for row in found.rows]
+    rows += [_Row(query_cells(*_store.evidence([proof])), (proof,)) for proof in found.answer.queries]
+    return _Table(found.answer.sentence, rows, found.answer.gaps, found.answer.truncated)
+
+
+def show(store: Store, start: Node) -> str:
+    simplified = address.is_on(address.SIMPLIFIED)
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        side = st.segmented_control(
+            "Direction",
+            list(_SIDES),
+            default=next(iter(_SIDES)),
+            required=True,
+            key="side",
+            bind="query-params",
+            label_visibility="collapsed",
+        )
+        direction = _SIDES[side]
+        switches.skip_temporary()
+        _download(store, start, direction, simplified)
+    key = question(store, start, direction, simplified)
+    table = _table(store, start, direction, simplified, key)
+    if table.truncated:
+        st.caption(f"These are the nearest {MOST_ROWS:,}. The CSV goes further.")
+    footnotes.show_gaps(store, table.gaps)
+    if table.rows:
+        _show_proof(store, table.rows[_pick(table.rows, key)])
+    return labels.answer_about(start, table.sentence)
+
+
+def _download(store: Store, start: Node, direction: Direction, simplified: bool) -> None:
+    def make(opened: Store) -> str:
+        found = services.impact(opened, start, direction, simplified=simplified)
+        return impact_csv(found.rows, found.queries, found.answer.gaps, found.answer.truncated)
+
+    download(store, "Impact as CSV", f"{start.label}-impact-{direction}", "csv", make)
+
+
+def _pick(rows: list[_Row], key: str) -> int:
+    columns = zip(IMPACT_HEADER, zip(*(row.cells for row in rows), strict=True), strict=False)
+    filled = {name: cells for name, cells in columns if any(cells)}
+    filled["distance"] = tuple(map(int, filled["distance"]))  # Numbers, so that they sort as such.
+    picked = st.dataframe(
+        filled,
+        column_config={name: st.column_config.Column(name.title(), help=_MEANINGS.get(name)) for name in filled},
+        key=f"impact-{key}",
+        height=min(37 + 35 * len(rows), 300),
+        hide_index=True,
+        on_select="rerun",
+        selection_mode="single-row-required",
+    )
+    return next(iter(picked.selection.rows), 0)
+
+
+def _show_proof(store: Store, row: _Row) -> None:
+    with st.container(key="wide-evidence", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            name = f"**{literal(row.node.label)}**" if row.node else "this query"
+            st.markdown(f"Why {name} is listed :gray[· tick another row for its lines]", width="content")
+            if row.node:
+                target, icon = (row.node.address,), ":material/my_location:"
+                st.button("Focus here", on_click=address.go_to, args=target, type="tertiary", icon=icon)
+        evidence.show_proofs(store, row.proofs)

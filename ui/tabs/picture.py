@@ -1,0 +1,68 @@
+"""Picture: the neighbourhood as a drawing, in which a node takes the focus and an arrow opens its proof."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from lineage_core import services
+from lineage_core.graph import Grain, Node, Step
+from lineage_core.model import Bearing, Direction
+from lineage_core.reports.picture import to_svg
+from lineage_core.services import View
+from lineage_core.store import Store
+from ui import address, evidence, labels, switches
+from ui.component import component
+from ui.downloads import download
+from ui.workspace import question
+
+_KEY = "picture"
+_LINES = {Bearing.VALUE: ":blue[━━]", Bearing.CONDITION: ":violet[━ ━]", Bearing.ROWS: ":orange[╍╍]"}
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    svg: str
+    sentence: str
+    steps: list[Step]
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _drawn(_store: Store, _start: Node, _view: View, key: str) -> _Drawn:
+    picture = services.picture(_store, _start, _view)
+    return _Drawn(to_svg(picture, legend=False), picture.sentence, [arrow.step for arrow in picture.arrows])
+
+
+def show(store: Store, start: Node) -> str:
+    view = address.view()
+    key = question(store, start, view)
+    drawn = _drawn(store, start, view, key)
+    hides_rows = start.grain is not Grain.TABLE and not address.is_on(address.ROW_EFFECTS)
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        if start.grain is not Grain.TABLE:
+            switches.row_effects()
+        switches.skip_temporary()
+        download(store, "Picture as SVG", start.label, "svg", lambda s: to_svg(services.picture(s, start, view)))
+        st.caption("Drag to move and scroll to zoom. Click a name to focus it, or an arrow for its proof.")
+    clicked = component("picture_view")(
+        data={"svg": drawn.svg, "signature": key}, key=_KEY, on_node_change=_focus, on_arrow_change=lambda: None
+    )
+    legend = [f"{line} {bearing}" for bearing, line in _LINES.items()]
+    st.caption("&emsp;".join([*legend, "┈┈ only named", "━━ effect unknown", "faint: inferred", ":red[**?**] a gap"]))
+    if step := {str(number): step for number, step in enumerate(drawn.steps)}.get(clicked.arrow):
+        _show_proof(store.path, step)
+    return labels.answer_about(start, f"is drawn among {drawn.sentence}" + "; row effects not shown" * hides_rows)
+
+
+def _focus() -> None:
+    if name := st.session_state[_KEY].node:
+        address.go_to(name)
+
+
+@st.dialog("Proof of this hop", width="large")
+def _show_proof(path: Path, step: Step) -> None:
+    """A dialog runs again by itself, after the page's connection has closed."""
+    with Store(path) as store, st.container(key="wide-evidence", gap="xsmall"):
+        evidence.show_step(store, step, Direction.UPSTREAM if step.hop.node is step.source else Direction.DOWNSTREAM)

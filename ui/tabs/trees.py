@@ -1,0 +1,67 @@
+"""Upstream and Downstream: a lazy tree beside the proof of the open row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from lineage_core import services
+from lineage_core.graph import Grain, Node
+from lineage_core.model import Direction, Notice, Proof
+from lineage_core.services import View
+from lineage_core.services.audit import own_proofs
+from lineage_core.store import Store
+from ui import address, evidence, footnotes, labels, marks, switches
+from ui.downloads import download_menu
+from ui.lineage_tree import render_tree
+from ui.markup import literal
+from ui.workspace import question
+
+_ANSWER_NODES = 1_000
+"""Past this the sentence says "at least", so that a first look costs little on any store."""
+
+
+@dataclass(frozen=True)
+class _Summary:
+    sentence: str
+    gaps: list[Notice]
+    queries: list[Proof]
+    left_out: int
+
+
+@st.cache_data(max_entries=256, show_spinner=False)
+def _summary(_store: Store, _start: Node, _view: View, direction: Direction, key: str) -> _Summary:
+    found = services.answer(_store, _start, direction, _view, max_nodes=_ANSWER_NODES)
+    return _Summary(found.sentence, found.gaps, found.queries, len(found.left_out))
+
+
+def show(store: Store, start: Node, direction: Direction) -> str:
+    view = address.view()
+    summary = _summary(store, start, view, direction, question(store, start, view))
+    left, right = st.columns([5, 6], gap="medium")
+    with left, st.container(gap="xsmall"):
+        _options(store, start, direction, view, summary)
+        selected = render_tree(store, start, direction, view, marks.for_tree(store, start))
+    with right, st.container(key="evidence", gap="xsmall"):
+        if selected:
+            evidence.show_hop(store, selected, direction)
+        elif proofs := own_proofs(store, start):
+            st.markdown(f"Where **{literal(start.label)}** is written :gray[· open a row for the proof of that hop]")
+            evidence.show_proofs(store, proofs)
+        else:
+            st.info("Open a row to see the lines that prove it.", icon=":material/code:")
+    footnotes.show_queries(store, summary.queries)
+    footnotes.show_gaps(store, summary.gaps)
+    return labels.answer_about(start, summary.sentence)
+
+
+def _options(store: Store, start: Node, direction: Direction, view: View, summary: _Summary) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        if start.grain is not Grain.TABLE:
+            switches.row_effects(summary.left_out)
+            switches.scopes()
+        switches.skip_temporary()
+        download_menu(store, start, direction, view)
+        if view.follow_writers and start.grain is not Grain.TABLE:
+            st.button("Stop at several writers again", on_click=address.stop_following, type="tertiary")
