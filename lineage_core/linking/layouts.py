@@ -67,7 +67,7 @@ class Layouts:
         for label in reversed(alterers):
             if layout := self.given.get(label, {}).get(asset):
                 return layout
-        layout = merged((self.given.get(label, {}).get(asset, UNKNOWN) for label in creators), self._fold)
+        layout = merged([self.given.get(label, {}).get(asset, UNKNOWN) for label in creators], self._fold)
         if not layout.open:
             return layout
         described = merged(self._described.get(asset, ()), self._fold)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from lineage_core.linking.scope_shapes import ScopeShaper
 from lineage_core.linking.shapes import Entry, Feed, Shape, shape_of_layout
 from lineage_core.model import (
@@ -31,7 +33,8 @@ def keeps_fields(reference: Reference) -> bool:
 class Locator:
     def __init__(self, scopes: Sequence[Scope], layouts: Sequence[Layout], fold: Fold) -> None:
         self.scopes, self.fold = scopes, fold
-        self._shapes = {input_relation(n): shape_of_layout(layout, fold) for n, layout in enumerate(layouts)}
+        self.shapes = {input_relation(n): shape_of_layout(layout, fold) for n, layout in enumerate(layouts)}
+        """By relation. Complete once this is made."""
         # Taken in order, a long chain of scopes never recurses more than a step.
         for relation in range(len(scopes)):
             self.shape(relation)
@@ -42,8 +45,8 @@ class Locator:
         return ScopeShaper(self.shape, self._fields_of, self.fold)
 
     def shape(self, relation: int) -> Shape:
-        if (shape := self._shapes.get(relation)) is None:
-            shape = self._shapes[relation] = Shape()
+        if (shape := self.shapes.get(relation)) is None:
+            shape = self.shapes[relation] = Shape()
             self.shaper.fill(shape, self.scopes[relation])
         return shape
 
@@ -69,7 +72,7 @@ class Locator:
             yield Feed(relation, ALL, Certainty.AMBIGUOUS if picks else Certainty.STATED)
 
     def _named(self, reference: Reference, name: str, scope: int) -> Sequence[Feed]:
-        key, shapes = self.fold(name), self._shapes
+        key, shapes = self.fold(name), self.shapes
         possible: list[int] = []
         for group in reference.places:
             holders = []
@@ -158,4 +161,4 @@ MOST_FIELDS = 8
 
 
 def _marked(feeds: Sequence[Feed], certainty: Certainty) -> list[Feed]:
-    return [feed._replace(certainty=certainty) for feed in feeds]
+    return [replace(feed, certainty=certainty) for feed in feeds]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lineage_core.linking import transformations
@@ -34,19 +34,23 @@ class LinkedProgram:
 
     def store(self, facts: FactWriter, program: int, fold: Fold) -> None:
         first = facts.add_operations(program, [bound.operation for bound in self.operations])
-        memberships: list[tuple[str, str, int]] = []
-        edges = []
+        facts.add_memberships(self._memberships(first))
+        facts.add_edges(
+            (source, target, row, line, inferred)
+            for row, bound in enumerate(self.operations, first)
+            for source, target, line, inferred in bound.edges()
+        )
+        transformations.materialize_columns(facts, first, self.resolved, fold)
+
+    def _memberships(self, first: int) -> Iterator[tuple[str, str, int]]:
         for row, bound in enumerate(self.operations, first):
-            memberships += [(access.asset, READ, row) for access in bound.inputs]
+            for read in bound.inputs:
+                yield read.asset, READ, row
             for write, access in zip(bound.operation.outputs, bound.outputs, strict=True):
                 if access:
-                    memberships.append((access.asset, write.mode, row))
+                    yield access.asset, write.mode, row
                 if access and access.previous:
-                    memberships.append((access.previous.asset, READ, row))
-            edges += [(source, target, row, line, inferred) for source, target, line, inferred in bound.edges()]
-        facts.add_memberships(memberships)
-        facts.add_edges(edges)
-        transformations.materialize_columns(facts, first, self.resolved, fold)
+                    yield access.previous.asset, READ, row
 
 
 def link_program(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from typing import Any
+
+from msgspec import Struct
 
 from lineage_core.linking.components import components_in_order
 from lineage_core.linking.findings import Findings
@@ -18,8 +19,7 @@ from lineage_core.model import Asset, Description, Direction, Name
 from lineage_core.store.fact_writer import FactWriter
 
 
-@dataclass(slots=True)
-class _Draft:
+class _Draft(Struct, gc=False):
     name: str
     kind: str
     spelling: tuple[int, bool] = (0, False)
@@ -68,7 +68,7 @@ def _permanent(outlines: Collection[Outline], names: NameIndex) -> dict[str, _Dr
     def meet(name: Name, kind: str, defines: bool) -> _Draft:
         binding = names.bind(name)
         if (draft := drafts.get(binding.asset)) is None:
-            draft = drafts[binding.asset] = _Draft("", name.space.value, ambiguous=bool(binding.candidates))
+            draft = drafts[binding.asset] = _Draft("", str(name.space), ambiguous=bool(binding.candidates))
         if (spelling := (0 if binding.reason else len(name.parts), defines)) > draft.spelling or not draft.name:
             draft.name, draft.spelling = str(name), spelling
         if kind and (not draft.defined or (defines and draft.kind == name.space)):

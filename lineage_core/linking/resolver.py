@@ -30,6 +30,7 @@ class Resolver:
     def __init__(self, scopes: Sequence[Scope], inputs: Sequence[tuple[Relation, Layout]], fold: Fold) -> None:
         self._scopes, self._fold = scopes, fold
         self.locator = Locator(scopes, [layout for _, layout in inputs], fold)
+        self._shapes = self.locator.shapes
         self.relations = [Relation(Part.SCOPE, scope.label) for scope in scopes] + [each for each, _ in inputs]
         self.missing: dict[str, Span] = {}
         """The columns that no relation holds, and where each is first named."""
@@ -53,14 +54,14 @@ class Resolver:
         self, slot: int, feed: Feed, effect: Effect | None, span: Span | None = None, sieve: Sieve | None = None
     ) -> None:
         """Link a column of one of the plan's relations into a slot."""
-        relation, column, certainty, path = feed
+        relation, column, path = feed.relation, feed.column, feed.path
         if path and (relation < 0 or column is None):
             effect, path = compose(Effect.TRANSFORMATION, effect), ()
-        number = self._span(span)
+        number = -1 if span is None else self._span(span)
         key = (relation, self._fold(column) if isinstance(column, str) else column, path)
         if (source := self._numbers.get(key)) is None:
             source = self._numbers[key] = self._new_slot(relation, column, path, number)
-        self._links.append(Link(source, slot, effect, number, certainty, sieve))
+        self._links.append(Link(source, slot, effect, number, feed.certainty, sieve))
 
     def pass_unknown(self, slot: int, passage: Passage, known: Iterable[str], certainty: Certainty = _INFERRED) -> None:
         """Let a relation's unknown columns into an `ALL` slot, except under the names that are `known` there."""
@@ -115,7 +116,7 @@ class Resolver:
     def _new_slot(self, relation: int, column: int | str | None, path: tuple[str, ...], used_at: int) -> int:
         name, span = column, None
         if isinstance(name, int):
-            entry = self.locator.shape(relation).entries[name]
+            entry = self._shapes[relation].entries[name]
             name, span = entry.name, entry.span
         if path:
             name = ".".join((name or "", *path))
@@ -130,7 +131,7 @@ class Resolver:
     def _work(self) -> None:
         while self._pending:
             slot, relation, column, path = self._pending.pop()
-            shape = self.locator.shape(relation)
+            shape = self._shapes[relation]
             if column is None:
                 self._fill_rows(slot, relation)
             elif isinstance(column, int):
@@ -153,7 +154,7 @@ class Resolver:
     def _fill(self, slot: int, relation: int, entry: Entry, path: tuple[str, ...]) -> None:
         """Fill the slot of an entry, or with a path, of one field of it."""
         for feed in entry.feeds:
-            self.feed(slot, feed._replace(path=path) if path else feed, entry.effect, entry.span)
+            self.feed(slot, replace(feed, path=path) if path else feed, entry.effect, entry.span)
         for reference in entry.references:
             if not path:
                 effect = compose(Effect.TRANSFORMATION, reference.effect) if reference.into else reference.effect
@@ -201,7 +202,7 @@ class Resolver:
             if row.column == ALL and feeds == self.locator.locate(row, scope):
                 reference, path = Reference(path[0], row.places, effect), path[1:]
                 feeds = self.locator.locate(reference, scope)
-            feeds = [feed._replace(path=path[:MOST_FIELDS]) for feed in feeds]
+            feeds = [replace(feed, path=path[:MOST_FIELDS]) for feed in feeds]
         for feed in feeds:
             self.feed(slot, feed, effect, span)
         if not feeds and isinstance(reference.column, str) and reference.column != ALL and not reference.optional:

@@ -145,7 +145,7 @@ class ScopeShaper:
                 elif count - position <= (min(first.tail, other.tail) if other.open else first.tail):
                     more = [Feed(relation, n) for n in [len(other.entries) - (count - position)] if n >= 0]
                 else:
-                    more = [f._replace(certainty=Certainty.INFERRED) for f in self._holders([relation], entry.name)]
+                    more = [replace(f, certainty=Certainty.INFERRED) for f in self._holders([relation], entry.name)]
                 entry.feeds = [*entry.feeds, *more]
             if other.open:
                 shape.passages.append(Passage(relation))
@@ -161,7 +161,7 @@ class ScopeShaper:
                     continue
                 found = [self._holders([relation], entry.name) for relation in scope.sources]
                 feeds = [
-                    feed._replace(certainty=Certainty.AMBIGUOUS)
+                    replace(feed, certainty=Certainty.AMBIGUOUS)
                     if isinstance(feed.column, str) and not shared
                     else feed
                     for each in found

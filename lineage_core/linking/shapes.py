@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from lineage_core.model import ALL, Certainty, Effect, Layout, Match, Pattern, Reference, Sieve, Span
 from lineage_core.model.names import Fold
 from lineage_core.model.plan import CHARACTER, NUMERIC
 
 
-class Feed(NamedTuple):
+class Feed(Struct, frozen=True, gc=False):
     """A column of a relation: a position among its entries, a name that no layout lists, `ALL`, or None for rows."""
 
     relation: int
@@ -20,8 +21,7 @@ class Feed(NamedTuple):
     path: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct, gc=False):
     """A known column. Its value comes from `references`, which are yet to be located, and from `feeds`."""
 
     name: str
@@ -44,8 +44,7 @@ class Passage(NamedTuple):
     effect: Effect = Effect.IDENTITY
 
 
-@dataclass(slots=True)
-class Shape:
+class Shape(Struct, gc=False):
     entries: list[Entry] = field(default_factory=list)
     positions: dict[str, int] = field(default_factory=dict)
     """By key; the first entry wins where a name repeats."""
@@ -125,6 +124,6 @@ ShapeOf = Callable[[int], Shape]
 
 def shape_of_layout(layout: Layout, fold: Fold) -> Shape:
     """An open layout does not say where its unknown columns stand, so none of its positions is trusted."""
-    entries = [Entry(each.name, type=each.type) for each in layout.fields]
+    entries = [Entry(each.name, None, (), (), each.type) for each in layout.fields]
     positions = {fold(entry.name): n for n, entry in reversed(list(enumerate(entries)))}
     return Shape(entries, positions, layout.open)

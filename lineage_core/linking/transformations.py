@@ -28,7 +28,7 @@ from lineage_core.model.names import Fold
 from lineage_core.store.columns import ROWS_KEY
 from lineage_core.store.fact_writer import FactWriter
 
-_WITHOUT_COLUMNS = (Space.FILE, Space.DIGEST)
+_WITHOUT_COLUMNS = frozenset({Space.FILE, Space.DIGEST})
 
 
 @dataclass(slots=True)
@@ -113,7 +113,7 @@ def _has_columns(operation: Operation) -> bool:
     written = [write for write in operation.outputs if write.mode is not Mode.DROP]
     if operation.outputs and not written:
         return False
-    return any(each.name.space not in _WITHOUT_COLUMNS for side in (written, operation.inputs) for each in side)
+    return not {each.name.space for side in (written, operation.inputs) for each in side} <= _WITHOUT_COLUMNS
 
 
 def _link_blindly(target: Target, inputs: Sequence[int]) -> None:
@@ -143,9 +143,10 @@ def materialize_columns(facts: FactWriter, first_row: int, resolved: Sequence[Re
 
 
 def _uses(resolved: ResolvedOperation, fold: Fold) -> Iterator[tuple[str, str, Use, str, int, bool]]:
+    uses, relations = resolved.uses, resolved.flow.relations
     for slot in resolved.flow.slots:
-        if (use := resolved.uses.get(slot.relation)) is not None:
-            asset = resolved.flow.relations[slot.relation]
+        if slot.relation in uses:
+            use, asset = uses[slot.relation], relations[slot.relation]
             if slot.name is None:
                 yield asset.name, ROWS_KEY, min(use, Use.CHANGE), "", asset.epoch, asset.exposed
             else:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from lineage_core.linking.names import Binding, plain_id
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Read, Severity, Space, Write
@@ -23,8 +26,7 @@ class Temporary(Record, frozen=True):
     defined: bool
 
 
-@dataclass(slots=True)
-class History:
+class History(Struct, gc=False):
     """What one routine has done to one asset so far. An epoch ends when the routine discards the asset's rows."""
 
     epoch: int = 0
@@ -33,8 +35,7 @@ class History:
     written: bool = False
 
 
-@dataclass(slots=True)
-class Access:
+class Access(Struct, gc=False):
     asset: str
     inferred: bool
     history: History
@@ -51,8 +52,7 @@ class Access:
         return self.history.written and self.history.accesses > 1
 
 
-@dataclass(slots=True)
-class BoundOperation:
+class BoundOperation(Struct, gc=False):
     operation: Operation
     inputs: list[Access]
     outputs: list[Access | None]
@@ -77,8 +77,7 @@ class BoundOperation:
                     )
 
 
-@dataclass(slots=True)
-class _Latest:
+class _Latest(Struct, gc=False):
     temporary: Temporary
     has_rows: bool
 
@@ -92,7 +91,8 @@ class Timeline:
     fold: Fold
     temporaries: list[Temporary] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    _histories: dict[tuple[str, str], History] = field(default_factory=dict)
+    _histories: dict[str, dict[str, History]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(History)))
+    """By routine and asset."""
     _latest: dict[str, _Latest] = field(default_factory=dict)
     _versions: dict[str, int] = field(default_factory=dict)
 
@@ -108,10 +108,9 @@ class Timeline:
 
     def _permanent(self, operation: Operation, name: Name) -> Access:
         binding = self.bind_name(name)
-        if (history := self._histories.get((operation.routine, binding.asset))) is None:
-            history = self._histories[operation.routine, binding.asset] = History()
+        history = self._histories[operation.routine][binding.asset]
         history.accesses += 1
-        return Access(binding.asset, bool(binding.reason), history, history.epoch, layout_from=binding.asset)
+        return Access(binding.asset, bool(binding.reason), history, history.epoch, True, None, binding.asset)
 
     def _read(self, operation: Operation, read: Read) -> Access:
         if read.name.temporary:

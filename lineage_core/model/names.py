@@ -26,7 +26,7 @@ class Space(StrEnum):
     VARIABLE = "variable"
 
 
-class Name(Record, frozen=True):
+class Name(Record, frozen=True, cache_hash=True):
     parts: tuple[str, ...]
     """Without quotes: `("sales", "orders")`. A path, a digest or a URL is a single part."""
     space: Space = Space.TABLE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lineage_core.formats.wend.records import read_lines
+from lineage_core.formats.wend.records import read_links
 from lineage_core.model import Description, InputError, Mode, Name, Operation, Program, Read, Space, Span, Write
 from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.stated import damaged, storable
@@ -19,8 +19,8 @@ class _Names(dict[str, Name]):
 def read(source: Source, lookup: Lookup) -> Program:
     errors: list[InputError] = []
     latest, records = {}, 0
-    for line, fields in read_lines(source.text.text, errors):
-        latest[fields["path"]] = line, fields["inputs"], fields.get("digest")
+    for line, links in read_links(source.text.text, errors):
+        latest[links.path] = line, links.inputs, links.digest
         records += 1
     names, operations, descriptions, overwrite = _Names(), [], [], Mode.OVERWRITE
     sources: dict[str, tuple[int, str | None]] = {}

@@ -12,7 +12,7 @@ from pathlib import Path
 from lineage_core.linking.workspace import WorkspaceLinker
 from lineage_core.model import Diagnostic, Severity, SourceId, UsageError
 from lineage_core.model.names import name_folding
-from lineage_core.services.garbage import rare_collections
+from lineage_core.services.garbage import no_collections, rare_collections
 from lineage_core.services.inventory import UNLISTED, Inventory, take_inventory
 from lineage_core.services.refresh import CacheRefresh, Progress
 from lineage_core.services.survey import Surveyor
@@ -77,7 +77,8 @@ def analyze(
                 cache.abort_on_new_faults()
             changed = bool(cache.parsed or cache.removed or cache.statuses_changed)
             changed |= _bearing_on_facts(options) != _bearing_on_facts(transaction.options)
-            linked = _link(transaction, cache, options) if changed else 0
+            with no_collections():
+                linked = _link(transaction, cache, options) if changed else 0
             reused = len(set(cache.programs).difference(cache.parsed))
             tally = len(cache.parsed), reused, len(cache.removed), len(cache.pending)
             run = Run(transaction.run, started, time.perf_counter() - clock, True, "", *tally)

@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 THRESHOLDS = (500_000, 1_000_000, 1_000_000)
 
 
+def rare_collections() -> AbstractContextManager[None]:
+    return _thresholds(*THRESHOLDS)
+
+
+def no_collections() -> AbstractContextManager[None]:
+    """For work that makes no cycles."""
+    return _thresholds(0)
+
+
 @contextmanager
-def rare_collections() -> Iterator[None]:
+def _thresholds(*thresholds: int) -> Iterator[None]:
     usual = gc.get_threshold()
-    gc.set_threshold(*THRESHOLDS)
+    gc.set_threshold(*thresholds)
     try:
         yield
     finally:

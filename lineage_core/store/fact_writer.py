@@ -12,18 +12,19 @@ import msgspec
 from lineage_core.model import ALL, Asset, Direction, Layout, Notice, Operation
 from lineage_core.model.flow import Flow, Use
 from lineage_core.model.names import Fold
+from lineage_core.store.bulk import insert_rows
 from lineage_core.store.columns import ROWS_KEY
 from lineage_core.store.records import Alias
 from lineage_core.store.sql import AMONG, among, leaf_of
 
 _BY_OPERATION = ("edges", "memberships", "column_uses", "flows")
 _INSERTS = {
-    "operations": "INSERT INTO operations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-    "memberships": "INSERT OR IGNORE INTO memberships VALUES (?, ?, ?)",
-    "edges": "INSERT INTO edges VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET inferred = inferred AND ?5",
-    "flows": "INSERT INTO flows VALUES (?, ?)",
-    "column_uses": "INSERT OR IGNORE INTO column_uses VALUES (?, ?, ?, ?, ?, ?, ?)",
-    "linkages": "INSERT OR REPLACE INTO linkages VALUES (?, ?)",
+    "operations": "INSERT INTO operations VALUES {}",
+    "memberships": "INSERT OR IGNORE INTO memberships VALUES {}",
+    "edges": "INSERT INTO edges VALUES {} ON CONFLICT DO UPDATE SET inferred = inferred AND excluded.inferred",
+    "flows": "INSERT INTO flows VALUES {}",
+    "column_uses": "INSERT OR IGNORE INTO column_uses VALUES {}",
+    "linkages": "INSERT OR REPLACE INTO linkages VALUES {}",
 }
 _MOST_WAITING = 20_000
 _encode = msgspec.msgpack.Encoder().encode
@@ -69,7 +70,8 @@ class FactWriter:
     def _flush(self) -> None:
         """Rows go in many at a time and in the order of their keys, which is about twice as fast."""
         for table, insert in _INSERTS.items():
-            self._connection.executemany(insert, sorted(self._waiting[table]))
+            self._waiting[table].sort()
+            insert_rows(self._connection, insert, self._waiting[table])
             self._waiting[table].clear()
 
     def add_operations(self, program: int, operations: Sequence[Operation]) -> int:
@@ -135,9 +137,7 @@ class FactWriter:
             if stored.pop(asset.row, None) != row:
                 changed.append(row)
         self._connection.execute(f"DELETE FROM assets WHERE row {AMONG}", (among(stored),))
-        if changed:
-            marks = ", ".join("?" * len(changed[0]))
-            self._connection.executemany(f"INSERT OR REPLACE INTO assets VALUES ({marks})", changed)
+        insert_rows(self._connection, "INSERT OR REPLACE INTO assets VALUES {}", changed)
 
     def put_columns(self, used: Collection[int], layouts: Mapping[str, Layout], fold: Fold) -> None:
         """List anew the columns of assets whose layout or use changed: the layout's first, then any others in use."""
@@ -150,8 +150,9 @@ class FactWriter:
         touched = {*used, *stored, *changed}
         rows = (among(touched),)
         execute(f"DELETE FROM columns WHERE asset {AMONG}", rows)
-        executemany(
-            "INSERT OR IGNORE INTO columns VALUES (?, ?, ?, ?, ?)",
+        insert_rows(
+            self._connection,
+            "INSERT OR IGNORE INTO columns VALUES {}",
             [
                 (row, fold(field.name), field.name, field.type, position)
                 for row in sorted(touched & by_row.keys())

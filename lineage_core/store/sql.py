@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -27,5 +26,5 @@ def asset_from(row: Sequence[Any]) -> Asset:
 def leaf_of(folded: str) -> str:
     """The end of a name that is indexed: a path's file name up to its first dot, or a dotted name's last part."""
     if "/" in folded or "\\" in folded:
-        return re.split(r"[/\\]", folded)[-1].partition(".")[0]
+        return folded.rpartition("/")[2].rpartition("\\")[2].partition(".")[0]
     return folded.rpartition(".")[2]

@@ -7,10 +7,14 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from lineage_core.formats.wend.keys import digest_file
 from lineage_core.model import InputError
+
+T = TypeVar("T")
 
 _decode = json.JSONDecoder().decode
 
@@ -76,14 +80,45 @@ def fields_of(line: str) -> dict[str, Any]:
 _DIGESTS = (str, type(None))
 
 
+class Links(msgspec.Struct, gc=False):
+    """The part of a record that lineage needs, which is several times quicker to decode than the whole."""
+
+    path: str
+    inputs: tuple[tuple[str, str | None], ...]
+    digest: str | None = None
+
+
+_decode_links = msgspec.json.Decoder(Links).decode
+
+
+def links_of(line: str) -> Links:
+    try:
+        return _decode_links(line)
+    except (msgspec.DecodeError, RecursionError):
+        # Damage, or what only Python writes: NaN, or half of a surrogate pair.
+        record = Record.from_json(line)
+        return Links(record.path, record.inputs, record.digest)
+
+
 def read_lines(text: str, damaged: list[InputError], file: str = "") -> Iterator[tuple[int, dict[str, Any]]]:
     """Each record's line number and fields. Raises `InputError` if the text is no ledger at all."""
+    return _decoded_lines(text, fields_of, damaged, file)
+
+
+def read_links(text: str, damaged: list[InputError]) -> Iterator[tuple[int, Links]]:
+    """As `read_lines`."""
+    return _decoded_lines(text, links_of, damaged, "")
+
+
+def _decoded_lines(
+    text: str, decode: Callable[[str], T], damaged: list[InputError], file: str
+) -> Iterator[tuple[int, T]]:
     lines, found = text.split("\n"), False
     for number, line in enumerate(lines, 1):
         if not line or line.isspace():
             continue
         try:
-            yield number, fields_of(line)
+            yield number, decode(line)
             found = True
         except InputError as error:
             cause = "The last line is torn, as by a write that was cut off." if number == len(lines) else error.cause

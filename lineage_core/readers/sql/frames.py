@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from msgspec import Struct, field
 from sqlglot import exp
 
 from lineage_core.model import Places, Reference
 
 
-@dataclass(slots=True)
-class Source:
+class Source(Struct, gc=False):
     """Something in FROM."""
 
     qualifier: tuple[str, ...]
@@ -22,8 +21,7 @@ class Source:
     """For an unnested array: a relation whose columns are the fields of one element."""
 
 
-@dataclass(slots=True)
-class Frame:
+class Frame(Struct):
     outer: Frame | None = None
     ctes: dict[str, int] = field(default_factory=dict)
     scope: int = -1

@@ -42,7 +42,7 @@ _NO_CLAUSES = ((T.FROM, T.DISTINCT), (T.ON, T.DISTINCT), (T.EXCEPT, T.STAR))
 _KIND = attrgetter("token_type")
 
 
-class _Segment(Struct):
+class _Segment(Struct, gc=False):
     first: int
     last: int
     outer: _Segment | None
@@ -50,7 +50,7 @@ class _Segment(Struct):
     span: Span | None = None
 
 
-class _Level(Struct):
+class _Level(Struct, gc=False):
     """A query, or a bracketed list whose items are segments too."""
 
     segment: _Segment
@@ -169,7 +169,8 @@ def start_of(node: exp.Expr) -> int:
 
 def _first_offset(node: exp.Expr) -> tuple[int | None, bool]:
     """The position of something in an expression, and whether it had to be taken from a query inside it."""
-    if (offset := offset_of(node.args.get("alias") or node.args.get("this"))) is not None:
+    args = node.args
+    if (offset := offset_of(args.get("alias") or args.get("this"))) is not None:
         return offset, False
     plain, queries = [node], list[exp.Expr]()
     for nested, pending in ((False, plain), (True, queries)):

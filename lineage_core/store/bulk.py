@@ -1,0 +1,26 @@
+"""Inserting many rows."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+_ROWS_AT_ONCE = 200
+
+
+def insert_rows(connection: sqlite3.Connection, insert: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    """`insert` has `{}` for its values.
+
+    SQLite copies each page that a statement changes, in case a trigger or a constraint undoes it. With a statement
+    for each row, that is most of the cost.
+    """
+    if not rows:
+        return
+    marks = f"({', '.join('?' * len(rows[0]))})"
+    whole = len(rows) - len(rows) % _ROWS_AT_ONCE
+    if whole:
+        groups = (list(chain.from_iterable(rows[n : n + _ROWS_AT_ONCE])) for n in range(0, whole, _ROWS_AT_ONCE))
+        connection.executemany(insert.format(", ".join([marks] * _ROWS_AT_ONCE)), groups)
+    connection.executemany(insert.format(marks), rows[whole:])
