@@ -1,0 +1,209 @@
+"""What changed between two states of a workspace, and that as text, JSON and Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lineage_core.model import Bearing, Notice
+from lineage_core.model.wording import counted, listed
+from lineage_core.reports.places import line_range
+from lineage_core.reports.records import to_json
+
+_CONTEXT_LINES = 3
+_MOST_LINES = 40
+_MARKDOWN_CHARACTERS = 20_000
+"""For each of three sections, so that the whole fits a comment on a pull request."""
+
+
+class Subject(StrEnum):
+    ASSET = "asset"
+    COLUMN = "column"
+    ROWS = "rows"
+    EDGE = "edge"
+    STATEMENT = "statement"
+    """Code that differs, though in no column and no condition that could be named."""
+    ORDER = "order"
+    UNREAD = "unread code"
+
+
+class Verb(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Lines of one side, with credentials masked."""
+
+    file: str
+    start_line: int
+    end_line: int
+    sha256: str
+    text: str
+    marked: tuple[int, ...] = ()
+    """The numbers of the lines whose words the other side lacks."""
+    expanded: str = ""
+    """What a macro or a template made of them."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{line_range(self.start_line, self.end_line)}"
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    """An asset's; or a file's, for code that writes no asset."""
+    column: str | None
+    subject: Subject
+    verb: Verb
+    id: str | None = None
+    """The asset's, with file paths relative to the side."""
+    detail: str = ""
+    before: tuple[Quote, ...] = ()
+    after: tuple[Quote, ...] = ()
+    sources_added: tuple[str, ...] = ()
+    sources_removed: tuple[str, ...] = ()
+    """Assets for an asset or an edge; columns for a column or for rows."""
+
+    @property
+    def label(self) -> str:
+        return _label(self.name, self.column)
+
+    @property
+    def notes(self) -> list[str]:
+        sources = ("now reads", self.sources_added), ("no longer reads", self.sources_removed)
+        return [self.detail] * bool(self.detail) + [f"{words} {listed(names, 8)}" for words, names in sources if names]
+
+
+@dataclass(frozen=True)
+class Affected:
+    name: str
+    column: str | None
+    id: str
+    kind: str
+    how: tuple[Bearing, ...]
+    """Empty where only the tables' lineage is known."""
+    distance: int
+    because: str
+    """The label of the nearest change that leads here."""
+    inferred: bool = False
+
+    @property
+    def label(self) -> str:
+        return _label(self.name, self.column)
+
+    @property
+    def cells(self) -> tuple[str, str, str]:
+        how = ", ".join(self.how) or "table"
+        return self.label, f"{how} (inferred)" if self.inferred else how, self.because
+
+
+@dataclass(frozen=True)
+class Diff:
+    """It needs no store: it holds all that it shows."""
+
+    old: str
+    new: str
+    """What the sides are called."""
+    changes: tuple[Change, ...]
+    affected: tuple[Affected, ...]
+    """Nearest first."""
+    gaps: tuple[Notice, ...]
+    """What could hide a change, or something affected. `root` is the name of the side."""
+    truncated: bool
+    """More is affected than is listed."""
+
+    @property
+    def sentence(self) -> str:
+        columns = sum(each.column is not None for each in self.affected)
+        assets = counted(len({each.id for each in self.affected}), "asset")
+        reach = f"{assets} ({counted(columns, 'column')})" if columns else assets
+        if not self.changes:
+            said = "No change found" if self.gaps else "No change"
+        elif self.affected:
+            said = f"{counted(len(self.changes), 'change')}, affecting {'at least ' * self.truncated}{reach}"
+        else:
+            said = f"{counted(len(self.changes), 'change')}, with nothing {'known ' * bool(self.gaps)}downstream"
+        return f"{said}; {counted(len(self.gaps), 'gap')}." if self.gaps else f"{said}."
+
+
+def _label(name: str, column: str | None) -> str:
+    return name if column is None else f"{name}.{column}"
+
+
+def diff_json(diff: Diff) -> str:
+    return to_json({"command": "lineage diff", "summary": diff.sentence, **vars(diff)})
+
+
+def quoted_lines(change: Change) -> list[str]:
+    """The lines before and after, numbered. Those that differ start with `-` and `+`."""
+    lines = []
+    for side, sign, quotes in (("before", "-", change.before), ("after", "+", change.after)):
+        shown = [line for quote in quotes for line in (f"@@ {side}: {quote.place}", *_numbered(quote, sign))]
+        lines += shown[:_MOST_LINES]
+        if len(shown) > _MOST_LINES:
+            lines.append(f"  ... and {counted(len(shown) - _MOST_LINES, 'more line')}; the JSON has them")
+    return [line.expandtabs(4).rstrip() for line in lines]
+
+
+def _numbered(quote: Quote, sign: str) -> Iterator[str]:
+    marked, skipping = set(quote.marked), False
+    near = {line + step for line in marked for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
+    for number, line in enumerate(quote.text.split("\n"), quote.start_line):
+        if shown := number in near or not marked:
+            yield f"{sign if number in marked else ' '} {number:>4}  {line}"
+        elif not skipping:
+            yield "   ..."
+        skipping = not shown
+    if quote.expanded:
+        yield from (f"{sign} {'' if n else 'as':>4}  {line}" for n, line in enumerate(quote.expanded.split("\n")))
+
+
+def change_lines(change: Change) -> list[str]:
+    details = [*change.notes, *quoted_lines(change)]
+    return [f"{change.label}: {change.subject} {change.verb}", *(f"  {line}" for line in details)]
+
+
+def diff_markdown(diff: Diff) -> str:
+    blocks = [f"## Lineage diff: {_code(diff.old)} to {_code(diff.new)}", diff.sentence]
+    if diff.changes:
+        blocks += ["### Changes", _fitted(list(map(_change_block, diff.changes)), "\n\n")]
+    if diff.affected:
+        cells = (each.cells for each in diff.affected)
+        rows = [f"- {_code(label)}: {how}, from {_code(because)}" for label, how, because in cells]
+        blocks += ["### Affected", _fitted(rows, "\n")]
+    if diff.gaps:
+        blocks += ["### Gaps", _fitted([f"- {_code(str(gap))}" for gap in diff.gaps], "\n")]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _change_block(change: Change) -> str:
+    block = f"**{change.subject.capitalize()} {change.verb}:** {_code(change.label)}"
+    if not (lines := [*(f"# {note}" for note in change.notes), *quoted_lines(change)]):
+        return block
+    text = "\n".join(" ".join(line.splitlines()) for line in lines)
+    fence = _fence(text, 3)
+    return f"{block}\n\n{fence}diff\n{text}\n{fence}"
+
+
+def _fitted(items: list[str], between: str) -> str:
+    size = 0
+    for count, item in enumerate(items):
+        if (size := size + len(item)) > _MARKDOWN_CHARACTERS and count:
+            return f"{between.join(items[:count])}\n\nAnd {len(items) - count:,} more, which `--json` lists."
+    return between.join(items)
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    """A code span, in which no character of a name is markup."""
+    fence, padding = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
