@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lineage_core import __version__
-from lineage_core.cli import analysis, answers, audit, exports, formats, launcher, queries
+from lineage_core.cli import analysis, answers, audit, diff, exports, formats, launcher, queries
 from lineage_core.cli.terminal import note
 from lineage_core.model import LineageError, NameLookupError, UsageError
 
@@ -30,6 +30,7 @@ app.command()(answers.picture)
 app.command()(answers.findings)
 app.command()(audit.report)
 app.command()(audit.verify)
+app.command()(diff.diff)
 app.add_typer(formats.commands)
 
 

@@ -27,6 +27,8 @@ class Subject(StrEnum):
     """Code that differs, though in no column and no condition that could be named."""
     ORDER = "order"
     UNREAD = "unread code"
+    OTHER = "other code"
+    """It neither reads nor writes data that is followed, but it may steer code that does."""
 
 
 class Verb(StrEnum):

@@ -3,6 +3,7 @@
 from lineage_core.services.analysis import Analysis, analyze
 from lineage_core.services.answers import Answer, answer
 from lineage_core.services.audit import audit_report
+from lineage_core.services.comparison import diff
 from lineage_core.services.exports import EXPORT_FORMATS, export, export_paths, paths
 from lineage_core.services.finding import find, search
 from lineage_core.services.impacts import impact
@@ -22,6 +23,7 @@ __all__ = [
     "analyze",
     "answer",
     "audit_report",
+    "diff",
     "example_path",
     "export",
     "export_paths",

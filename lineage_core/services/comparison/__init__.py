@@ -1,0 +1,49 @@
+"""What changed between two states of a workspace, and what that reaches."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from lineage_core.graph.traversal import DEFAULT_MAX_NODES
+from lineage_core.model.secrets import mask_secrets
+from lineage_core.reports.diff import Diff
+from lineage_core.services.comparison.assets import compare_assets
+from lineage_core.services.comparison.consequences import consequences
+from lineage_core.services.comparison.edition import Edition
+from lineage_core.services.comparison.findings import Findings
+from lineage_core.services.comparison.loose_code import compare_loose_statements, compare_other_code
+from lineage_core.services.comparison.sides import opened_sides
+from lineage_core.services.garbage import rare_collections
+from lineage_core.services.refresh import Progress
+from lineage_core.services.workspace import PathLike
+from lineage_core.store import Store
+
+
+def diff(
+    old: PathLike | Store,
+    new: PathLike | Store,
+    *,
+    within: PathLike | None = None,
+    dialect: str | None = None,
+    max_nodes: int = DEFAULT_MAX_NODES,
+    jobs: int = 0,
+    progress: Progress | None = None,
+) -> Diff:
+    """Each side is a folder, a file, a store or an open `Store`, which is left open.
+
+    Anything else is a git `REV` or `REV:path` of the repository at `within`, by default the working folder. Nothing is
+    written but a scratch folder. `jobs` is as for `analyze`; `max_nodes` bounds the search for what is affected.
+    """
+    with opened_sides(old, new, within, dialect, jobs, progress) as sides, rare_collections():
+        roots = [root for side in sides for root in side.roots]
+        found = Findings(Edition(sides[0], roots), Edition(sides[1], roots))
+        compare_assets(found)
+        compare_loose_statements(found)
+        compare_other_code(found)
+        reach = consequences(found, max_nodes)
+    gaps = {(gap.file, gap.start_line, gap.message): gap for side in sides for gap in side.gaps}
+    for edition, gap in sorted(found.gaps + reach.gaps, key=lambda each: each[0] is found.old):
+        message = mask_secrets(edition.relative(gap.message))
+        gaps.setdefault((gap.file, gap.start_line, message), replace(gap, root=edition.name, message=message))
+    changes = tuple(sorted(found.changes, key=lambda change: (change.id is None, change.id or "")))
+    return Diff(found.old.name, found.new.name, changes, tuple(reach.affected), tuple(gaps.values()), reach.truncated)

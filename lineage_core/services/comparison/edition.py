@@ -1,0 +1,84 @@
+"""One side's facts, arranged so that they can be matched with the other's."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from lineage_core.graph.flow_walk import FlowWalk
+from lineage_core.model import Asset, Proof
+from lineage_core.model.flow import Flow
+from lineage_core.services.comparison.code import Code
+from lineage_core.services.comparison.sides import Side
+from lineage_core.services.comparison.statements import Statement
+
+
+class Edition:
+    def __init__(self, side: Side, roots: Collection[str]) -> None:
+        """`roots` are those of both sides, since a copied ledger still names the folder that it was made in."""
+        self.name, self.store, self.code = side.name, side.store, Code(side.store)
+        folders = sorted({root.replace("\\", "/").rstrip("/") for root in roots} - {""}, key=len, reverse=True)
+        self._roots = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, folders)) or '(?!)'})/", re.IGNORECASE)
+        self.by_id = {asset.id: asset for asset in self.store.assets.all()}
+        self.assets: dict[str, Asset] = {}
+        """The permanent ones, by a key that means the same on both sides."""
+        for asset in self.by_id.values():
+            if not asset.temporary:
+                key = self.relative(asset.id)
+                self.assets[asset.id if key != asset.id and key in self.by_id else key] = asset
+        self.keys = {asset.id: key for key, asset in self.assets.items()}
+        self.operations = {operation.row: operation for operation in self.store.operations.all()}
+        self.writers: dict[str, list[int]] = defaultdict(list)
+        for operation in self.operations.values():
+            for output in operation.outputs:
+                self.writers[output].append(operation.row)
+        self._edges: dict[str, dict[str, Proof]] = defaultdict(dict)
+        for source, target, proof, _ in self.store.assets.edges():
+            self._edges[target.id].setdefault(source.id, proof)
+        self._with_flows = set(self.store.columns.operations_with_flows())
+        self.statement = cache(self._statement)
+
+    def relative(self, text: str) -> str:
+        return self._roots.sub("", text) if "/" in text else text
+
+    def label(self, asset_id: str) -> str:
+        return self.relative(self.by_id[asset_id].name)
+
+    def made(self, key: str) -> Asset | None:
+        """The asset, if something here defines or writes it. One that is only read is known by its edges."""
+        asset = self.assets.get(key)
+        return asset if asset and (asset.defined or asset.id in self.writers) else None
+
+    def flow(self, operation: int) -> Flow | None:
+        return self.store.columns.flow(operation) if operation in self._with_flows else None
+
+    def _statement(self, row: int) -> Statement:
+        flow = self.flow(row)
+        return Statement(self.code, self.operations[row], FlowWalk(row, flow, self.store.fold) if flow else None)
+
+    def making(self, asset: Asset) -> list[int]:
+        """The operations that write an asset, and those that make the temporary assets which they read."""
+        found = list(self.writers.get(asset.id, ()))
+        seen = set(found)
+        for row in found:
+            fresh = [each for each in self._temporary_writers(self.operations[row].inputs) if each not in seen]
+            found += dict.fromkeys(fresh)
+            seen.update(fresh)
+        return found
+
+    def _temporary_writers(self, assets: Iterable[str]) -> list[int]:
+        return [row for each in assets if each not in self.keys for row in self.writers.get(each, ())]
+
+    def sources(self, asset: Asset) -> dict[str, Proof]:
+        """The keys of the permanent assets that feed it, directly or through temporary ones."""
+        found, pending, seen = dict[str, Proof](), [asset.id], {asset.id}
+        for target in pending:
+            for source, proof in self._edges.get(target, {}).items():
+                if source in self.keys:
+                    found.setdefault(self.keys[source], proof)
+                elif source not in seen:
+                    seen.add(source)
+                    pending.append(source)
+        return found

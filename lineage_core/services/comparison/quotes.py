@@ -1,0 +1,130 @@
+"""The lines before and after a change, with those that differ marked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import takewhile
+
+from lineage_core.model.secrets import mask_secrets
+from lineage_core.model.text import Text
+from lineage_core.reports.diff import Quote
+from lineage_core.reports.places import joined_ranges
+from lineage_core.services.comparison.code import Passage
+from lineage_core.store import Store
+from lineage_core.store.originals import CUT_MARK, SNIPPET_LIMIT
+
+_MOST_WORDS_ALIGNED = 3_000
+_LINES_OF_A_CREDENTIAL = 3
+
+
+def differences(old: Sequence[str], new: Sequence[str]) -> list[tuple[range, range]]:
+    """The stretches that differ. Aligning is quadratic, so a long one is taken whole.
+
+    >>> differences("abcd", "axcde")
+    [(range(1, 2), range(1, 2)), (range(4, 4), range(4, 5))]
+    """
+    head = _shared(old, new)
+    tail = _shared(reversed(old[head:]), reversed(new[head:]))
+    first, second = old[head : len(old) - tail], new[head : len(new) - tail]
+    if min(len(first), len(second)) > _MOST_WORDS_ALIGNED:
+        return [(range(head, head + len(first)), range(head, head + len(second)))]
+    steps = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    return [(range(head + a, head + b), range(head + c, head + d)) for step, a, b, c, d in steps if step != "equal"]
+
+
+def _shared(first: Iterable[str], second: Iterable[str]) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
+
+
+def quote_both(
+    old: Store, before: Sequence[Passage], new: Store, after: Sequence[Passage]
+) -> tuple[tuple[Quote, ...], tuple[Quote, ...]]:
+    first, second = _Quoting(old, before), _Quoting(new, after)
+    for was, now in differences(first.words, second.words):
+        first.mark(was, second.shares_a_line(now))
+        second.mark(now, first.shares_a_line(was))
+    return first.quotes(), second.quotes()
+
+
+class _Quoting:
+    """One side's passages, as a single run of words."""
+
+    def __init__(self, store: Store, passages: Sequence[Passage]) -> None:
+        self._store = store
+        self._passages = sorted(dict.fromkeys(passages), key=_place)
+        self.words = [word for passage in self._passages for word in passage.key]
+        self._lines: list[tuple[int, int]] = []
+        """For each word, its passage and its line in the text that it was read from."""
+        for number, passage in enumerate(self._passages):
+            if passage.words:
+                made = passage.excerpt.text
+                text = store.originals.text(passage.excerpt) if made is None else Text(made)
+                self._lines += [(number, text.line_at(word.offset)) for word in passage.words]
+        self._shown: list[dict[int, bool]] = [{} for _ in self._passages]
+        """For each passage, the lines to show, and whether each is marked."""
+
+    def shares_a_line(self, stretch: range) -> bool:
+        """Whether it starts in the middle of a line."""
+        return bool(stretch and stretch.start) and self._lines[stretch.start - 1] == self._lines[stretch.start]
+
+    def mark(self, stretch: range, within_a_line: bool) -> None:
+        """Where only the other side has words, the word before them shows the place."""
+        beside = max(stretch.start - 1, 0)
+        for passage, line in self._lines[stretch.start : stretch.stop] or self._lines[beside : beside + 1]:
+            self._shown[passage][line] = bool(stretch) or within_a_line or self._shown[passage].get(line, False)
+
+    def quotes(self) -> tuple[Quote, ...]:
+        passages = zip(self._passages, self._shown, strict=True)
+        return _joined(q for each, lines in passages if lines or not each.is_sparse for q in self._quote(each, lines))
+
+    def _quote(self, passage: Passage, lines: dict[int, bool]) -> Iterator[Quote]:
+        excerpt, made = passage.excerpt, passage.excerpt.text
+        whole, placed = (excerpt.start_line, excerpt.end_line), lines
+        if made is not None:
+            keeps_lines = not passage.is_written or made.count("\n") == whole[1] - whole[0]
+            placed = {whole[0] + line - 1: is_marked for line, is_marked in lines.items() if keeps_lines}
+        marked = sorted(line for line, is_marked in placed.items() if is_marked)
+        if not passage.is_written:
+            yield Quote(excerpt.file, *whole, excerpt.sha256, self._store.snippet(excerpt), tuple(marked))
+            return
+        text = self._store.originals.text(excerpt)
+        for first, last in joined_ranges((line, line) for line in placed if passage.is_sparse) or [whole]:
+            margin = min(first - 1, _LINES_OF_A_CREDENTIAL)
+            code = mask_secrets(text.lines(first - margin, last)).split("\n", margin)[-1]
+            numbers = [n for n in sorted(lines) if not placed or first <= whole[0] + n - 1 <= last]
+            expanded = _expanded(made, numbers, code) if made else ""
+            inside = tuple(line for line in marked if first <= line <= last)
+            yield Quote(excerpt.file, first, last, excerpt.sha256, _capped(code), inside, _capped(expanded))
+
+
+def _place(passage: Passage) -> tuple[bool, str, int, int]:
+    return passage.is_sparse, passage.excerpt.file, passage.excerpt.start_line, passage.excerpt.start
+
+
+def _expanded(made: str, numbers: Iterable[int], written: str) -> str:
+    """These generated lines, unless they can be read in the source."""
+    lines, source = mask_secrets(made).split("\n"), "".join(written.split())
+    return "\n".join(line for n in numbers if "".join((line := lines[n - 1].strip()).split()) not in source)
+
+
+def _capped(code: str) -> str:
+    return code if len(code) <= SNIPPET_LIMIT else code[:SNIPPET_LIMIT] + CUT_MARK
+
+
+def _joined(quotes: Iterable[Quote]) -> tuple[Quote, ...]:
+    """A quote that lies within another only adds its marks."""
+    joined: list[Quote] = []
+    for quote in sorted(quotes, key=lambda each: (each.file, each.start_line, -each.end_line)):
+        if not joined or not _holds(outer := joined[-1], quote):
+            joined.append(quote)
+            continue
+        made = [outer.expanded] if quote.expanded in outer.expanded else [outer.expanded, quote.expanded]
+        marked = tuple(sorted({*outer.marked, *quote.marked}))
+        joined[-1] = replace(outer, marked=marked, expanded="\n".join(filter(None, made)))
+    return tuple(joined)
+
+
+def _holds(outer: Quote, inner: Quote) -> bool:
+    return outer.file == inner.file and outer.end_line >= inner.end_line and inner.text in outer.text

@@ -1,0 +1,184 @@
+"""From what a user calls a side to a store of its facts."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from lineage_core.model import InputError, Notice, Severity, UsageError
+from lineage_core.readers import reader_for, reader_named
+from lineage_core.services.analysis import analyze
+from lineage_core.services.git import Repository
+from lineage_core.services.inventory import take_inventory
+from lineage_core.services.refresh import Progress
+from lineage_core.services.workspace import PathLike, Workspace
+from lineage_core.store import Store
+
+_MOST_BYTES_COPIED = 100_000_000
+
+
+@dataclass
+class Side:
+    name: str
+    store: Store
+    roots: list[str]
+    """The folders that its files are in, or stand for."""
+    gaps: list[Notice] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Revision:
+    name: str
+    repository: Repository
+    path: PurePosixPath
+    blobs: dict[str, str]
+    """By path from the repository's top."""
+
+
+@contextmanager
+def opened_sides(
+    old: PathLike | Store,
+    new: PathLike | Store,
+    within: PathLike | None,
+    dialect: str | None,
+    jobs: int,
+    progress: Progress | None,
+) -> Iterator[list[Side]]:
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lineage-diff-"))).resolve()
+        found = [_find(given, stack) for given in (old, new)]
+        place = Path(within).expanduser().resolve() if within else _default_place(found)
+        sources = [_revision(each, place) if isinstance(each, str) else each for each in found]
+        if all(isinstance(each, _Revision) and not each.blobs for each in sources):
+            raise UsageError(f"Neither revision has any file at {place}.")
+        # Reading the sides in different dialects would show as changes.
+        dialect = dialect or next((each.options.dialect for each in sources if isinstance(each, Store)), None)
+        bench, sides = _Bench(scratch, stack, dialect, jobs, progress), []
+        for given, source in zip((old, new), sources, strict=True):
+            name = str(given.path) if isinstance(given, Store) else os.fspath(given)
+            if isinstance(source, Store):
+                sides.append(Side(name, source, sorted({file.root for file in source.files()})))
+            else:
+                sides.append(bench.revision(source) if isinstance(source, _Revision) else bench.path(name, source))
+        yield sides
+
+
+def _find(given: PathLike | Store, stack: ExitStack) -> Store | Path | str:
+    """What is not on disk is taken for a revision."""
+    if isinstance(given, Store):
+        return given
+    if not os.fspath(given) or not os.path.exists(Path(given).expanduser()):  # noqa: PTH110 - as in `Workspace.locate`
+        return os.fspath(given)
+    workspace = Workspace.locate(given)
+    return stack.enter_context(workspace.open()) if workspace.read_only else workspace.paths[0]
+
+
+def _default_place(sides: Iterable[Store | Path | str]) -> Path:
+    """`HEAD models` compares that folder with its own past, not with the whole repository's."""
+    here = Path.cwd().resolve()
+    return next((side for side in sides if isinstance(side, Path) and side.is_relative_to(here)), here)
+
+
+def _revision(written: str, place: Path) -> _Revision:
+    revision, _, inside = written.partition(":")
+    nearest = Repository(next(folder for folder in (place, *place.parents) if folder.is_dir()))
+    if not revision or (commit := nearest.commit(revision)) is None:
+        raise UsageError(f"{written} is not a file, a folder, or a git revision of {place}.")
+    repository = Repository(nearest.top())
+    # As in git, a path counts from the top unless it starts with a dot. Failing that, it counts from `place`.
+    from_top = bool(inside) and inside.split("/")[0] not in (".", "..")
+    for start in [repository.folder] * from_top + [place]:
+        path = PurePosixPath(Path(os.path.relpath(start / inside, repository.folder)).as_posix())
+        if (blobs := repository.files(commit, str(path))) or not inside:
+            return _Revision(written, repository, path, blobs)
+    raise UsageError(f"The revision {revision} has no file or folder at {inside}.")
+
+
+@dataclass
+class _Bench:
+    """Both sides are laid in one scratch folder in turn, so the second costs a refresh rather than an analysis."""
+
+    scratch: Path
+    stack: ExitStack
+    dialect: str | None
+    jobs: int
+    progress: Progress | None
+    _stores: list[Path] = field(default_factory=list)
+
+    @property
+    def _folder(self) -> Path:
+        return self.scratch / "files"
+
+    def path(self, name: str, path: Path) -> Side:
+        if path.is_dir() and (files := _portable_files(path)) is not None:
+            self._lay((file, (path / file).read_bytes()) for file in files)
+            return Side(name, self._analysed(self._folder), [str(self._folder), str(path)])
+        return Side(name, self._analysed(path), [str(path if path.is_dir() else path.parent)])
+
+    def revision(self, revision: _Revision) -> Side:
+        is_file = str(revision.path) in revision.blobs
+        base = revision.path.parent if is_file else revision.path
+        names = [str(PurePosixPath(name).relative_to(base)) for name in revision.blobs]
+        missing = self._lay(zip(names, revision.repository.contents(list(revision.blobs.values())), strict=True))
+        gaps = []
+        for file in missing:
+            if reader := reader_for(file, str):
+                cause = f"This clone lacks the file's content at {revision.name}. Fetch it to compare it."
+                if reader.script:
+                    raise InputError(cause, file)
+                gaps.append(Notice("missing-content", Severity.WARNING, cause, revision.name, file, 1, 1, ""))
+        path = self._folder / revision.path.name if is_file else self._folder
+        roots = [str(self._folder), str(revision.repository.folder / base)]
+        return Side(revision.name, self._analysed(path), roots, gaps)
+
+    def _lay(self, files: Iterable[tuple[str, bytes | None]]) -> list[str]:
+        """Returns the files that had no content."""
+        missing = []
+        try:
+            if self._folder.exists():
+                shutil.rmtree(self._folder)
+            self._folder.mkdir()
+            for name, content in files:
+                path = Path(os.path.normpath(self._folder / name))
+                if content is None:
+                    missing.append(name)
+                elif path.is_relative_to(self._folder):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content)
+        except OSError as error:
+            raise InputError(f"The file cannot be copied to compare it: {error.strerror}.", error.filename) from None
+        return missing
+
+    def _analysed(self, path: Path) -> Store:
+        store, is_copy = self.scratch / f"side{len(self._stores)}.db", path.is_relative_to(self._folder)
+        if self._stores:
+            shutil.copy(self._stores[-1], store)
+        self._stores.append(store)
+        analyze(
+            path,
+            store=store,
+            dialect=self.dialect,
+            keep_going=True,
+            confined=is_copy,
+            jobs=self.jobs,
+            progress=self.progress,
+        )
+        return self.stack.enter_context(Store(store))
+
+
+def _portable_files(folder: Path) -> list[str] | None:
+    """A folder's files, if a copy is cheap and means the same. Records of runs mean something only where they lie."""
+    inventory = take_inventory([folder])
+    entries, sas = inventory.entries, inventory.settings[str(folder)].sas
+    readers = filter(None, (reader_named(entry.format) for entry in entries))
+    if inventory.unlisted or sas.autocall or sas.autoexec or not all(r.script or r.header_only for r in readers):
+        return None
+    if not all(os.access(entry.file, os.R_OK) for entry in entries):
+        return None
+    small = sum(entry.location.stat().st_size for entry in entries) <= _MOST_BYTES_COPIED
+    return [entry.path for entry in entries] if small else None

@@ -1,0 +1,215 @@
+"""One operation's words, divided among its columns and its rows."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from functools import cache, cached_property
+
+from msgspec.structs import replace
+
+from lineage_core.graph.flow_walk import FlowWalk
+from lineage_core.model import ALL, Effect, Evidence, Excerpt, Proof
+from lineage_core.model.flow import Link, Part
+from lineage_core.services.comparison.code import Code, Passage, generated_text, language
+from lineage_core.store import StoredOperation
+from lineage_core.store.originals import SNIPPET_LIMIT
+
+_GLUE = frozenset({",", "(", ")", ";", "*", "then", "else", "do", "end", "run", "quit"})
+"""Words that come and go with a column's own."""
+_AFTER_A_SELECT_LIST = frozenset({"from", "into", "where", "union", "except", "intersect", "limit", ";"})
+
+
+class Statement:
+    def __init__(self, code: Code, operation: StoredOperation, walk: FlowWalk | None) -> None:
+        self._code, self.operation, self.walk = code, operation, walk
+        self._program = code.program(operation.evidence)
+        self._at = cache(self._evidence_at)
+        self._spanned = cache(self._spanned_by)
+
+    @cached_property
+    def passage(self) -> Passage:
+        return self._read(replace(self.operation.evidence, text=generated_text(self.operation)))
+
+    def line(self, number: int) -> Passage:
+        """One of its lines; with 0, or in a record, all of it."""
+        if not number or not self.passage.is_written:
+            return self.passage
+        return self._read(replace(self.passage.excerpt, start_line=number, end_line=number, start=0, end=0, text=None))
+
+    @cached_property
+    def conditions(self) -> list[Passage]:
+        return list(map(self._read, self.operation.evidence.under))
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """Long generated text is stored cut short, so what it was made from counts too."""
+        evidence = self.operation.evidence
+        source = [self._read(replace(evidence, text=None))] if len(evidence.text or "") > SNIPPET_LIMIT else []
+        return [each.only(each.words) for each in (self.passage, *source)] + self.conditions
+
+    @cached_property
+    def key(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(passage.key for passage in self.passages)
+
+    @property
+    def routine(self) -> tuple[str, str]:
+        return self._program.label, self.operation.evidence.routine
+
+    @property
+    def names(self) -> set[str]:
+        """Every column that it touches, as a word."""
+        return {slot.name.casefold() for slot in self.walk.flow.slots if slot.name} - {ALL} if self.walk else set()
+
+    def _read(self, excerpt: Excerpt) -> Passage:
+        return self._code.passage(excerpt, self._program)
+
+    def _evidence_at(self, span: int) -> Evidence:
+        assert self.walk
+        return self._code.store.evidence([Proof(self.operation.row, self.walk.flow.spans[span])])[0]
+
+    @cached_property
+    def _links_into(self) -> dict[int, list[Link]]:
+        links = defaultdict(list)
+        for link in self.walk.flow.links if self.walk else ():
+            if link.effect is not Effect.REFERENCE:
+                links[link.target].append(link)
+        return links
+
+    def code_of(self, slot: int) -> list[Passage]:
+        """What is written for one slot of the flow, with the conditions that it stands under."""
+        return [self._unplaced if each.key == self.passage.key else each for each in self._spanned(slot)]
+
+    @cached_property
+    def _unplaced(self) -> Passage:
+        """What a column may be made of whose span is the whole statement: all that no other column claims."""
+        words = self.passage.words
+        positions = _select_lists(self.passage.key) if "select" in self.passage.key else range(len(words))
+        return self.passage.only(words[at] for at in positions if at not in self._claimed and words[at].text != ",")
+
+    def _spanned_by(self, slot: int) -> list[Passage]:
+        assert self.walk
+        flow, links, whole = self.walk.flow, self._links_into[slot], self.operation.evidence
+        own = flow.slots[slot]
+        is_output = flow.relations[own.relation].part is Part.OUTPUT
+        # An output repeats the span of the scope's column that fills it.
+        spans = [own.span] * (not is_output) + [link.span for link in links if self._is_part(link.span)]
+        passages = []
+        for evidence in (self._at(span) for span in dict.fromkeys(spans) if span >= 0):
+            passage = self._read(evidence) if own.name is None else self._item(self._read(evidence))
+            if not self._is_copy(slot) or self._names_its_source(passage, own.name or ""):
+                passages += [passage, *(self._read(test) for test in evidence.under if test not in whole.under)]
+        return passages
+
+    def _is_part(self, span: int) -> bool:
+        return span >= 0 and self._at(span) != self.operation.evidence
+
+    def _is_copy(self, slot: int) -> bool:
+        """Its span may be a list of many columns, or a whole clause, and says nothing about this one."""
+        assert self.walk
+        slots, links = self.walk.flow.slots, self._links_into[slot]
+        name = (slots[slot].name or "").casefold()
+        same = (e.effect is Effect.IDENTITY and (slots[e.source].name or "").casefold() in (name, ALL) for e in links)
+        return bool(name and links) and all(same)
+
+    @staticmethod
+    def _names_its_source(passage: Passage, column: str) -> bool:
+        """`a.id` and `b.id` differ even where both are one table's column."""
+        return passage.key[-1:] in ((column.casefold(),), (ALL,)) and "." in passage.key[1:2]
+
+    @staticmethod
+    def _item(passage: Passage) -> Passage:
+        """The span of a select list's first item starts with the words that qualify the whole list."""
+        skipped = _first_item(passage.key, 0)
+        return Passage(passage.excerpt, passage.words[skipped:], passage.is_written) if skipped else passage
+
+    @cached_property
+    def _declared(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = defaultdict(list)
+        for name, its in language(self._program).declarations(self.passage.key) if self.passage.words else ():
+            positions[name] += its
+        return positions
+
+    def declaration(self, column: str) -> Passage:
+        return self.passage.only(self.passage.words[at] for at in self._declared.get(column.casefold(), ()))
+
+    def rest(self, names: Collection[str]) -> list[Passage]:
+        """The words that belong to no column. Lists of `names` only place columns, which the flow tells better."""
+        words = (word for at, word in enumerate(self.passage.words) if at not in self._taken)
+        return [self.passage.only(w for w in words if w.text not in _GLUE and w.text not in names), *self.conditions]
+
+    @cached_property
+    def _taken(self) -> set[int]:
+        key = self.passage.key
+        opening = next((at + 1 for at, word in enumerate(key[:6]) if word in ("table", "view")), 0)
+        return self._claimed.union(*self._declared.values(), _select_lists(key), range(opening * ("create" in key[:1])))
+
+    @cached_property
+    def _claimed(self) -> set[int]:
+        taken = set[int]()
+        for passage in sorted(dict.fromkeys(self._column_passages()), key=lambda each: -len(each.words)):
+            if 0 < len(passage.words) < len(self.passage.words):
+                taken.update(self._find(passage, taken))
+        return taken
+
+    def _column_passages(self) -> Iterator[Passage]:
+        for number, slot in enumerate(self.walk.flow.slots if self.walk else ()):
+            if slot.name and self.walk and self.walk.flow.relations[slot.relation].part is not Part.INPUT:
+                yield from self._spanned(number)
+
+    def _find(self, part: Passage, taken: set[int]) -> range:
+        """Generated text has no offsets in common with its parts, so there they are sought by their words."""
+        whole, size = self.passage, len(part.words)
+        if whole.excerpt.text is None and part.excerpt.text is None:
+            starts = [bisect_left(whole.words, part.words[0].offset, key=lambda word: word.offset)]
+        else:
+            starts = [at for at in self._positions.get(part.key[0], ()) if at not in taken]
+        return next((range(at, at + size) for at in starts if whole.key[at : at + size] == part.key), range(0))
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, word in enumerate(self.passage.key):
+            positions[word].append(position)
+        return positions
+
+
+def _first_item(words: Sequence[str], at: int) -> int:
+    """Where a select list starts, after any DISTINCT or TOP at this position."""
+    if words[at : at + 1] in (("distinct",), ("all",)):
+        at = words.index(")", at) + 1 if words[at + 1 : at + 2] == ("on",) and ")" in words[at:] else at + 1
+    if words[at : at + 1] == ("top",) and len(words) > at + 2:
+        at += 4 if words[at + 1] == "(" else 2
+    return at
+
+
+def _select_lists(words: Sequence[str]) -> Iterator[int]:
+    """The positions of their words. An item that nothing uses has no slot in the flow, yet decides no rows."""
+    starts = [-1]  # For each open bracket, where the select list in it starts, if it is in one.
+    for position, word in enumerate(words):
+        if word == "(":
+            starts.append(-1)
+        elif word == ")" and len(starts) > 1:
+            starts.pop()
+        elif word == "select":
+            starts[-1] = _first_item(words, position + 1)
+        elif word in _AFTER_A_SELECT_LIST and words[position - 1] != "distinct":
+            starts[-1] = -1
+        if any(0 <= start <= position for start in starts):
+            yield position
+
+
+def unmatched(
+    old: Sequence[Statement], new: Sequence[Statement], key: Callable[[Statement], Hashable] = lambda each: each.key
+) -> tuple[list[Statement], list[Statement]]:
+    """The statements of each side that have no equal on the other, wherever they stand. Records have no words."""
+
+    def without(statements: Sequence[Statement], others: Sequence[Statement]) -> Iterator[Statement]:
+        spare = Counter(map(key, others))
+        for statement in statements:
+            spare[its := key(statement)] -= 1
+            if spare[its] < 0 and statement.passage.words:
+                yield statement
+
+    return list(without(old, new)), list(without(new, old))
