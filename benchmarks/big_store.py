@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.bounded_answers import answer_figures
 from benchmarks.histories import ledger_lines, recorded_path, write_lines
 from benchmarks.measure import Figure, in_new_process, memory_figures, peak_megabytes
 from benchmarks.server import Server, Session, serving
@@ -40,7 +41,8 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         estate = Path(scratch, "big")
         store = build(estate, records)
         example = services.analyze(services.example_path(), store=Path(scratch, "example.db")).store
-        return [_size(store), *_browsing(estate, store, example, records, max(int(25 * min(scale, 1)), 1))]
+        answers = answer_figures(store, recorded_path(records // 2), recorded_path(records // 2 + 20))
+        return [_size(store), *answers, *_browsing(estate, store, example, records, max(int(25 * min(scale, 1)), 1))]
 
 
 def _size(path: Path) -> Figure:

@@ -36,7 +36,7 @@ def download(
     name: str,
     suffix: str,
     make: Callable[[Store], str],
-    size: Literal["small", "medium"] = "small",
+    size: Literal["small"] | None = "small",
 ) -> None:
     """The file is made on a click, on another thread, so `make` gets a connection of its own."""
     path = store.path
@@ -71,7 +71,7 @@ def download_menu(store: Store, start: Node, direction: Direction, view: View) -
 def audit_report(store: Store, start: Node) -> None:
     git = not current_workspace().confined  # An upload must not make git run.
     make = partial(services.audit_report, starts=[start], simplified=address.is_on(address.SIMPLIFIED), git=git)
-    download(store, "Audit report", f"{start.label}-audit", "html", make, "medium")
+    download(store, "Audit report", f"{start.label}-audit", "html", make, size=None)
 
 
 def export_menu(store: Store, start: Node | None) -> None:

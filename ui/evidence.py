@@ -85,7 +85,8 @@ def _show_evidence(store: Store, evidence: Evidence, key: str) -> None:
     with extracted, st.container(key="snippet", gap="xxsmall"):
         routine = f" in {literal(evidence.routine)}" if evidence.routine else ""
         st.caption(f"**Extracted** from {literal(evidence.kind.replace('_', ' '))}{routine}")
-        st.code(store.snippet(evidence), language_of(store, evidence))
+        language = language_of(store, evidence)
+        st.code(store.snippet(evidence), language, wrap_lines=language == "json")
         for condition in evidence.under:
             st.caption(f"Only under {literal(store.snippet(condition), 200)} ({labels.lines_of(condition)})")
         shown = _choose_call(evidence, key)
@@ -97,13 +98,14 @@ def _choose_call(evidence: Evidence, key: str) -> Excerpt:
     """Code that was reached through calls or includes can be seen at each of them."""
     if not evidence.via:
         return evidence
-    chain = [*evidence.via, ("the code itself", evidence)]
+    calls = [(f"{labels.short_place(call)} calls {name}", call) for name, call in evidence.via]
+    chain = [*calls, (f"{labels.short_place(evidence)}, the code itself", evidence)]
     chosen = st.pills(
         "Reached through",
         range(len(chain)),
         default=len(chain) - 1,
         required=True,
-        format_func=lambda number: literal(f"{number + 1}. {chain[number][0]}", 40),
+        format_func=lambda number: literal(f"{number + 1}. {chain[number][0]}", 70),
         key=f"{key}-call-{digest(evidence)}",
         size="small",
     )

@@ -97,5 +97,6 @@ def lines_of(excerpt: Excerpt) -> str:
     return f"line {first}" if first == last else f"lines {first} to {last}"
 
 
-def short_place(evidence: Evidence) -> str:
-    return f"{PurePosixPath(evidence.file).name}:{evidence.line or evidence.start_line}"
+def short_place(evidence: Excerpt) -> str:
+    key_line = evidence.line if isinstance(evidence, Evidence) else 0
+    return f"{PurePosixPath(evidence.file).name}:{key_line or evidence.start_line}"

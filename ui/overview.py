@@ -11,13 +11,14 @@ from lineage_core.graph import Node
 from lineage_core.model import Asset, Notice, Severity
 from lineage_core.model.wording import counted, share
 from lineage_core.services.overview import Overview, overview
-from lineage_core.store import Store
+from lineage_core.store import FileStatus, Store
 from ui import address, findings
 from ui.markup import badge, literal
 from ui.search import name_list
 from ui.workspace import current_workspace, title_of, version_of
 
 _LISTED = 6
+_STATUSES: dict[str, str] = {FileStatus.INCLUDED: "read through an include"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _places_to_start(facts: _Facts) -> None:
 def _what_was_read(figures: Overview) -> None:
     st.subheader("What was read")
     lines = {
-        "Files": ", ".join(f"{count:,} {status}" for status, count in figures.files.items()),
+        "Files": ", ".join(f"{count:,} {_STATUSES.get(status, status)}" for status, count in figures.files.items()),
         "Formats": ", ".join(f"{name} ({count:,})" for name, count in figures.formats.items()),
         "Dialects": "; ".join(f"{literal(choice)} ({count:,})" for choice, count in figures.dialects.items()),
         "Statements": f"{figures.understood:,} of {figures.statements:,} understood in full",

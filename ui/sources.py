@@ -69,6 +69,8 @@ def _files(store: Store) -> None:
     rows, key = list(map(_file_row, files[:_MOST_ROWS])), f"files-{digest(words, len(files))}"
     height = min(36 + 35 * len(rows), 386)
     picked = st.dataframe(rows, key=key, height=height, hide_index=True, on_select="rerun", selection_mode="single-row")
+    if any(file.status is FileStatus.INCLUDED for file in files):
+        st.caption("An included file was read as part of the file that includes it, and its statements count there.")
     _note_cut(len(files))
     for file in (files[number] for number in picked.selection.rows):
         if excerpt := store.originals.excerpt(file.root, file.path, file.sha256):
@@ -76,14 +78,14 @@ def _files(store: Store) -> None:
 
 
 def _file_row(file: FileState) -> dict[str, object]:
+    counted = file.status is not FileStatus.INCLUDED
     return {
         "File": file.label,
         "Status": str(file.status),
         "Format": file.format,
         "Dialect": file.dialect,
-        "Chosen": file.dialect_reason,
-        "Statements": file.statements,
-        "Understood": file.understood,
+        "Understood": f"{file.understood:,} of {file.statements:,} statements" * counted,
+        "Dialect chosen": file.dialect_reason,
     }
 
 

@@ -18,7 +18,7 @@ from ui.lineage_tree import render_tree
 from ui.markup import literal
 from ui.workspace import question
 
-_ANSWER_NODES = 1_000
+ANSWER_NODES = 1_000
 """Past this the sentence says "at least", so that a first look costs little on any store."""
 
 
@@ -32,7 +32,7 @@ class _Summary:
 
 @st.cache_data(max_entries=256, show_spinner=False)
 def _summary(_store: Store, _start: Node, _view: View, direction: Direction, key: str) -> _Summary:
-    found = services.answer(_store, _start, direction, _view, max_nodes=_ANSWER_NODES)
+    found = services.answer(_store, _start, direction, _view, max_nodes=ANSWER_NODES)
     return _Summary(found.sentence, found.gaps, found.queries, len(found.left_out))
 
 

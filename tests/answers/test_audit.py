@@ -1,0 +1,79 @@
+import hashlib
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def report(ask, tmp_path):
+    path = tmp_path / "report.html"
+    assert ask("report", "total.amount", "--output", path).code == 0
+    return path
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def statuses(outcome):
+    return outcome.code, {hop["status"] for hop in outcome.json["hops"]}
+
+
+def test_a_report_holds_lines_hashes_and_a_picture(report, estate):
+    html = report.read_text(encoding="utf-8")
+    assert "THEN -amount ELSE amount END AS amount" in html
+    assert hashlib.sha256((estate.folder / "net.sql").read_bytes()).hexdigest() in html
+    assert "<svg" in html
+
+
+def test_a_report_names_gaps_and_the_commit_and_masks_passwords(ask, estate):
+    estate.write({"load.sql": "COPY orders FROM 's3://b/o' CREDENTIALS 'hunter2';\nINSERT INTO net SELEC 1;"})
+    git = ["git", "-C", estate.folder, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "First"]):
+        subprocess.run([*git, *words], check=True)
+    commit = subprocess.run([*git, "rev-parse", "HEAD"], check=True, capture_output=True, text=True).stdout.strip()
+    html = ask("report", "total").out
+    assert commit in html
+    assert "1 gap" in html
+    assert "s3://b/o" in html
+    assert "hunter2" not in html
+
+
+def test_untouched_sources_stand(ask, report):
+    assert statuses(ask("verify", report, "--json")) == (0, {"stands"})
+
+
+def test_lines_that_only_moved_pass(ask, report, estate):
+    edit(estate.folder / "net.sql", "CREATE", "-- New.\nCREATE")
+    (estate.folder / "total.sql").rename(estate.folder / "sum.sql")
+    outcome = ask("verify", report)
+    assert outcome.code == 0
+    assert "is now net.sql:4" in outcome.out
+    assert "is now sum.sql:2" in outcome.out
+
+
+def test_an_edited_line_fails_its_own_hops_only(ask, report, estate):
+    edit(estate.folder / "net.sql", "'refund'", "'return'")
+    outcome = ask("verify", report, "--json")
+    assert statuses(outcome) == (1, {"stands", "changed"})
+    assert {hop["status"] for hop in outcome.json["hops"] if hop["source"] == "net.amount"} == {"stands"}
+
+
+def test_a_deleted_file_fails(ask, report, estate):
+    (estate.folder / "net.sql").unlink()
+    assert ask("verify", report).code == 1
+
+
+def test_a_quote_that_was_altered_in_the_report_fails(ask, report):
+    edit(report, "THEN -amount", "THEN amount")
+    outcome = ask("verify", report)
+    assert outcome.code == 1
+    assert "altered in the report" in outcome.out
+
+
+def test_another_file_is_refused_by_name(ask, estate):
+    outcome = ask("verify", estate.folder / "net.sql")
+    assert (outcome.code, outcome.out) == (1, "")
+    assert "net.sql" in outcome.err
