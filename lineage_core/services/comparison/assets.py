@@ -70,6 +70,16 @@ class _Version:
         sources = ((asset, column) for piece in recipe.effects for asset, column, _ in piece.sources if column)
         return {(edition.keys[a], edition.store.fold(column)): f"{edition.label(a)}.{column}" for a, column in sources}
 
+    @cached_property
+    def _lines(self) -> set[str]:
+        return {line for each in self.statements for line in self.edition.code.lines(each.passage)}
+
+    def without_lines_of(self, other: _Version, pieces: Iterable[Piece]) -> list[Piece]:
+        def stands(passage: Passage) -> bool:
+            return passage.excerpt.text is None and other._lines.issuperset(self.edition.code.lines(passage))
+
+        return [piece for piece in pieces if not all(stands(p) and not p.is_sparse for p in piece.passages)]
+
 
 def _is_unread(edition: Edition, key: str) -> bool:
     """Whether code that could not be parsed seems to write the asset."""
@@ -148,12 +158,20 @@ class _Pair:
             if recipe.owns(piece)
         }
         for key, column in columns.items():
-            sides = list(zip(recipes[key], differing[key], strict=True))
-            gone, came = ([p for p in pieces if recipe.owns(p) or p not in owners] for recipe, pieces in sides)
+            pieces = [
+                (piece, recipe) for recipe, its in zip(recipes[key], differing[key], strict=True) for piece in its
+            ]
+            # What reaches it through another column that changed is that column's change.
+            shared = [(p, recipe.effects[p]) for p, recipe in pieces if p in owners and not recipe.owns(p)]
+            theirs = {p for owner in {owners[p] for p, _ in shared} for its in differing[owner] for p in its}
+            gone, came = (
+                [piece for piece in its if recipe.owns(piece) or piece not in theirs]
+                for recipe, its in zip(recipes[key], differing[key], strict=True)
+            )
             change = self._change(Subject.ROWS) if key is None else self._column_change(key, recipes[key])
             if gone or came or change.detail or change.verb is not Verb.CHANGED:
                 self._add_with_pieces(change, recipes[key], gone, came)
-            elif shared := [(piece, recipe.effects[piece]) for recipe, pieces in sides for piece in pieces]:
+            elif shared:
                 because = replace(change, column=columns[owners[shared[0][0]]]).label
                 seed = self.new.seed(because, Grain.ROWS, column)
                 self.found.seeds.append(seed._replace(is_affected=True, effect=shared[0][1]))
@@ -182,7 +200,11 @@ class _Pair:
             change = replace(change, detail="its code is the same, but what that reads is not")
         was, now = self.old.source_names(recipes[0]), self.new.source_names(recipes[1])
         added, removed = (tuple(sorted(a[key] for key in a.keys() - b.keys())) for a, b in ((now, was), (was, now)))
-        before, after = ([passage for piece in pieces for passage in piece.passages] for pieces in (gone, came))
+        # Code that a changed column merely starts or stops using is not worth quoting.
+        shown = self.old.without_lines_of(self.new, gone), self.new.without_lines_of(self.old, came)
+        before, after = (
+            [p for each in side for p in each.passages] for side in (shown if any(shown) else (gone, came))
+        )
         self.found.add(replace(change, sources_added=added, sources_removed=removed), before, after)
         side = self.old if change.verb is Verb.REMOVED else self.new
         self.found.seeds.append(side.seed(change.label, Grain.ROWS, change.column))

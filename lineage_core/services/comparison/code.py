@@ -66,6 +66,14 @@ class Code:
         start = len(text.lines(1, excerpt.start_line - 1)) + 1 if excerpt.start_line > 1 else 0
         return range(start, start + len(text.lines(excerpt.start_line, excerpt.end_line)))
 
+    def lines(self, passage: Passage) -> list[str]:
+        """The whole lines that it is written on, without their indentation."""
+        if not passage.is_written:
+            return []
+        excerpt = passage.excerpt
+        text = self.store.originals.text(excerpt).lines(excerpt.start_line, excerpt.end_line)
+        return [line.strip() for line in text.split("\n")]
+
     def _passage(self, excerpt: Excerpt, program: FileState) -> Passage:
         """A record has no words, except for the code that it holds."""
         is_written, start, text = self.is_written(excerpt), 0, excerpt.text

@@ -43,6 +43,8 @@ def quote_both(
 ) -> tuple[tuple[Quote, ...], tuple[Quote, ...]]:
     first, second = _Quoting(old, before), _Quoting(new, after)
     for was, now in differences(first.words, second.words):
+        slack = 0 if was and now else first.slack(was) + second.slack(now)
+        was, now = (range(each.start - slack, each.stop - slack) for each in (was, now))
         first.mark(was, second.shares_a_line(now))
         second.mark(now, first.shares_a_line(was))
     return first.quotes(), second.quotes()
@@ -68,6 +70,11 @@ class _Quoting:
     def shares_a_line(self, stretch: range) -> bool:
         """Whether it starts in the middle of a line."""
         return bool(stretch and stretch.start) and self._lines[stretch.start - 1] == self._lines[stretch.start]
+
+    def slack(self, stretch: range) -> int:
+        """1 if added words make whole lines when taken one word earlier, as `OR b` does before `OR c`."""
+        fits = self.shares_a_line(stretch) and self.words[stretch.start - 1] == self.words[stretch.stop - 1]
+        return int(fits and not self.shares_a_line(range(stretch.start - 1, stretch.stop)))
 
     def mark(self, stretch: range, within_a_line: bool) -> None:
         """Where only the other side has words, the word before them shows the place."""

@@ -97,7 +97,8 @@ class Statement:
         spans = [own.span] * (not is_output) + [link.span for link in links if self._is_part(link.span)]
         passages = []
         for evidence in (self._at(span) for span in dict.fromkeys(spans) if span >= 0):
-            passage = self._read(evidence) if own.name is None else self._item(self._read(evidence))
+            passage = self._read(evidence)
+            passage = self._item(passage) if own.name else passage.only(passage.words)
             if not self._is_copy(slot) or self._names_its_source(passage, own.name or ""):
                 passages += [passage, *(self._read(test) for test in evidence.under if test not in whole.under)]
         return passages
