@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ui import explore, frame, sources, verify
+from ui import compare, explore, frame, sources, verify
 
 st.set_page_config(page_title="Lineage Explorer", page_icon="🧭", layout="wide")
-frame.run(st.navigation([page.as_page() for page in (explore, verify, sources)], position="top").run)
+frame.run(st.navigation([page.as_page() for page in (explore, compare, verify, sources)], position="top").run)

@@ -1,6 +1,7 @@
 """A folder of sources that a test writes, analyses and questions."""
 
 import json
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
@@ -85,6 +86,14 @@ def run_cli(capsys, *arguments):
     with pytest.raises(SystemExit) as stop:
         cli.main([str(argument) for argument in arguments])
     return Outcome(stop.value.code, *capsys.readouterr())
+
+
+def commit_all(folder):
+    """Makes the folder a git repository if it is none. Returns the new commit."""
+    git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Change"]):
+        subprocess.run([*git, *words], check=True)
+    return subprocess.run([*git, "rev-parse", "HEAD"], check=True, capture_output=True, text=True).stdout.strip()
 
 
 def sample(name):

@@ -89,7 +89,7 @@ def _what_was_read(figures: Overview) -> None:
         "Files": ", ".join(f"{count:,} {_STATUSES.get(status, status)}" for status, count in figures.files.items()),
         "Formats": ", ".join(f"{name} ({count:,})" for name, count in figures.formats.items()),
         "Dialects": "; ".join(f"{literal(choice)} ({count:,})" for choice, count in figures.dialects.items()),
-        "Statements": f"{figures.understood:,} of {figures.statements:,} understood in full",
+        "Understood": figures.understanding,
         "Assets": ", ".join(f"{literal(kind)} ({count:,})" for kind, count in figures.assets.items()),
     }
     st.markdown("\n".join(f"- **{label}:** {text}" for label, text in lines.items() if text))

@@ -13,7 +13,6 @@ from lineage_core.graph import Step
 from lineage_core.graph.nodes import named_effects
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.model import Direction, UsageError
-from lineage_core.model.wording import counted, share
 from lineage_core.reports.impact import IMPACT_HEADER, impact_csv
 from lineage_core.reports.picture import to_svg
 from lineage_core.reports.places import places
@@ -156,11 +155,10 @@ def findings(
         found, figures = services.findings(opened), overview(opened)
     if as_json:
         lists = {each.code: [node_record(node) | {"remark": remark} for node, remark in each.items] for each in found}
-        counts = {"statements": figures.statements, "understood": figures.understood}
+        counts = {"statements": figures.statements, "understood": figures.understood, "unsettled": figures.unsettled}
         emit(to_json({"command": "lineage findings", **counts, "findings": lists}), output)
         return
-    understood = f"{figures.understood:,} of {counted(figures.statements, 'statement')}"
-    text = f"Understood in full: {understood} ({share(figures.understood, figures.statements)}).\n"
+    text = f"Understood: {figures.understanding}.\n"
     for each in found:
         text += f"\n{each.title}: {len(each.items):,}\n" + f"{inert(each.meaning)}\n" * bool(each.items)
         text += aligned((f"  {node.label}", remark) for node, remark in each.items[:_FINDINGS_SHOWN])

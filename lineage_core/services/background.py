@@ -21,6 +21,13 @@ from lineage_core.services.workspace import Workspace
 _REPORT_EVERY_SECONDS = 0.1
 
 
+def start_child(module: str, request: str) -> subprocess.Popen[bytes]:
+    # -P keeps the working folder, which may be the one that is analysed, off the import path.
+    command = [sys.executable, "-P", "-m", module, request]
+    import_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+    return subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": import_path})
+
+
 class BackgroundRefresh:
     def __init__(self, workspace: Workspace, dialect: str | None, jobs: int | None, *, keep_going: bool) -> None:
         self.progress: tuple[str, int, int] = ("Starting", 0, 0)
@@ -44,10 +51,7 @@ class BackgroundRefresh:
         self._thread.join(seconds)
 
     def _watch(self, request: str) -> None:
-        # -P keeps the working folder, which may be the one that is analysed, off the import path.
-        command = [sys.executable, "-P", "-m", __name__, request]
-        import_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": import_path}) as child:
+        with start_child(__name__, request) as child:
             for report in map(json.loads, child.stdout or ()):
                 self.progress, self.failure = report.get("progress", self.progress), report.get("failure", "")
         if child.returncode and not self.failure:

@@ -7,7 +7,10 @@ from collections import Counter
 import msgspec
 
 from lineage_core.model import Severity
+from lineage_core.model.wording import counted, share
 from lineage_core.store import FileStatus, Store
+
+_UNSETTLED = ("ambiguous-name", "unknown-column", "unknown-layout", "undefined-temporary")
 
 
 class Overview(msgspec.Struct, frozen=True):
@@ -23,12 +26,21 @@ class Overview(msgspec.Struct, frozen=True):
     columns: int
     edges: int
     diagnostics: dict[Severity, int]
+    unsettled: int = 0
+    """Places in statements that were understood, where linking could not settle a name or a column."""
+
+    @property
+    def understanding(self) -> str:
+        said = f"{self.understood:,} of {counted(self.statements, 'statement')}"
+        doubt = f"; a name or a column is still unsettled in {counted(self.unsettled, 'place')}"
+        return f"{said} ({share(self.understood, self.statements)})" + doubt * bool(self.unsettled)
 
 
 def overview(store: Store) -> Overview:
     files = store.files()
     diagnostics: Counter[Severity] = Counter()
-    for _, severity, count in store.diagnostics.counts():
+    counts = store.diagnostics.counts()
+    for _, severity, count in counts:
         diagnostics[severity] += count
     choices = Counter(f"{f.dialect}, {f.dialect_reason.partition(':')[0]}" for f in files if f.dialect)
     return Overview(
@@ -42,4 +54,5 @@ def overview(store: Store) -> Overview:
         columns=store.columns.count(),
         edges=store.assets.count_edges(),
         diagnostics=dict(diagnostics),
+        unsettled=sum(count for code, _, count in counts if code in _UNSETTLED),
     )

@@ -11,9 +11,9 @@ def table(outcome):
 
 @pytest.mark.parametrize(("column", "how"), [("amount", "value"), ("kind", "condition"), ("status", "rows")])
 def test_impact_says_how_a_column_bears_on_the_end(ask, column, how):
-    rows = table(ask("impact", f"orders.{column}", "--csv"))
-    (end,) = [row for row in rows if (row["name"], row["column"]) == ("total", "amount")]
-    assert (end["how"], end["distance"], end["lines"]) == (how, "2", "total.sql:2")
+    (end,) = [row for row in table(ask("impact", f"orders.{column}", "--csv")) if row["name"] == "total"]
+    place = ("(rows)", "total.sql:1-2") if how == "rows" else ("amount", "total.sql:2")
+    assert (end["how"], end["distance"], end["column"], end["lines"]) == (how, "2", *place)
 
 
 def test_impact_upstream_follows_every_writer_to_the_sources(ask, estate):
@@ -62,7 +62,7 @@ def test_a_picture_draws_cycles_and_counts_what_it_leaves_out(ask, estate):
 
 
 def test_markup_in_a_name_stays_text_in_a_picture(ask, estate):
-    estate.write({"x.sql": 'CREATE VIEW "<script>&\x01" AS SELECT id FROM net;'})
+    estate.write({"x.sql": 'CREATE VIEW "<script>&\u202e" AS SELECT id FROM net;'})
     drawn = ElementTree.fromstring(ask("picture", "net").out)
     assert "<script>&\ufffd" in {each.text for each in drawn.iter()}
     assert not [each for each in drawn.iter() if each.tag.endswith("script")]
@@ -79,4 +79,4 @@ def test_findings(ask, estate):
     assert names["cycles"] == {("a.t", None)}
     assert names["several-writers"] == {("net", None)}
     assert names["ambiguous-names"] == {("t", None)}
-    assert (found["understood"], found["statements"]) == (5, 7)
+    assert (found["understood"], found["statements"], found["unsettled"]) == (6, 7, 2)

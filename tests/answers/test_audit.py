@@ -1,7 +1,8 @@
 import hashlib
-import subprocess
 
 import pytest
+
+from tests.support import commit_all
 
 
 @pytest.fixture
@@ -30,10 +31,7 @@ def test_a_report_holds_lines_hashes_and_a_picture(report, estate):
 
 def test_a_report_names_gaps_and_the_commit_and_masks_passwords(ask, estate):
     estate.write({"load.sql": "COPY orders FROM 's3://b/o' CREDENTIALS 'hunter2';\nINSERT INTO net SELEC 1;"})
-    git = ["git", "-C", estate.folder, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "First"]):
-        subprocess.run([*git, *words], check=True)
-    commit = subprocess.run([*git, "rev-parse", "HEAD"], check=True, capture_output=True, text=True).stdout.strip()
+    commit = commit_all(estate.folder)
     html = ask("report", "total").out
     assert commit in html
     assert "1 gap" in html

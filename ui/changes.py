@@ -1,0 +1,55 @@
+"""A diff: each change with its lines, what it affects, and the gaps."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import streamlit as st
+
+from lineage_core.reports.diff import Change, Diff, Verb, diff_json, diff_markdown, quoted_lines
+from ui.markup import badge, literal
+
+_MOST_CHANGES, _OPENED = 100, 3
+_COLOURS = {Verb.ADDED: "green", Verb.REMOVED: "red", Verb.CHANGED: "orange"}
+
+
+def show_diff(diff: Diff) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(key="answer", width="stretch"):
+            st.markdown(f"{literal(diff.old)} → {literal(diff.new)}: {diff.sentence}")
+        for label, suffix, write in (("Markdown", "md", diff_markdown), ("JSON", "json", diff_json)):
+            name, icon = f"lineage-diff.{suffix}", ":material/download:"
+            st.download_button(label, partial(write, diff), name, on_click="ignore", icon=icon, size="small")
+    if diff.changes:
+        changes, affected = st.columns([3, 2], gap="medium")
+        with changes, st.container(gap="xsmall", key="changes"):
+            _changes(diff.changes)
+        with affected, st.container(gap="xsmall"):
+            _affected(diff)
+    if diff.gaps:
+        st.subheader("Gaps that could hide more")
+        rows = [{"Side": g.root, "File": g.file, "Line": g.start_line, "Message": g.message} for g in diff.gaps]
+        st.dataframe(rows, hide_index=True)
+
+
+def _changes(changes: tuple[Change, ...]) -> None:
+    st.subheader("Changes")
+    for number, change in enumerate(changes[:_MOST_CHANGES]):
+        label = f"{literal(change.label)} {badge(f'{change.subject} {change.verb}', _COLOURS[change.verb])}"
+        with st.expander(label, expanded=number < _OPENED):
+            for note in change.notes:
+                st.text(note)
+            if lines := quoted_lines(change):
+                st.code("\n".join(lines), "diff")
+    if len(changes) > _MOST_CHANGES:
+        st.caption(f"These are the first {_MOST_CHANGES} of {len(changes):,}. The JSON has them all.")
+
+
+def _affected(diff: Diff) -> None:
+    st.subheader("Affected")
+    if rows := [dict(zip(("Name", "How", "Because of"), each.cells, strict=True)) for each in diff.affected]:
+        st.dataframe(rows, hide_index=True)
+    else:
+        st.caption("Nothing that was read is built from what changed.")
+    if diff.truncated:
+        st.caption("The list was cut short.")
