@@ -10,7 +10,8 @@ from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
-from lineage_core.readers.sas.expressions import WHERE_WORDS, uses
+from lineage_core.readers.sas.expressions import uses
+from lineage_core.readers.sas.libraries import WORK
 from lineage_core.readers.sas.session import VALUE, Session
 from lineage_core.readers.sas.statements import Statement, span_over
 
@@ -74,11 +75,16 @@ class StepPlan(Plan):
         if token.key.rpartition(".")[2] in ("_null_", "_last_"):
             return None
         name = session.libraries.dataset(token, writing=writing)
-        if has_placeholder(token.text):
-            self._unknown_name(dataset, name, writing)
+        if has_placeholder(token.text) and not self._is_located(token):
+            self._unknown_name(dataset._replace(token=token), name, writing)
         if writing:
             session.set_last(token.text)
         return name
+
+    def _is_located(self, token: t.Token) -> bool:
+        """Whatever a libref is called, it is known if the program has pointed that same libref somewhere."""
+        libref, _, member = token.key.rpartition(".")
+        return not has_placeholder(member) and any(self.session.libraries.library(libref))
 
     def _unknown_name(self, dataset: Dataset, name: Name, writing: bool) -> None:
         """A name that is wholly unknown may even be in another library."""
@@ -96,7 +102,24 @@ class StepPlan(Plan):
             return self._by_prefix(dataset)
         if (name := self.name_of(dataset)) is None:
             return None
+        if name.temporary:
+            self._bring_in(dataset, name)
         return self.with_options(self.read(name, self._line(dataset)), dataset)
+
+    def _bring_in(self, dataset: Dataset, name: Name) -> None:
+        """Only its use shows that a table came out of a file, or with a copy of a whole library."""
+        session, member = self.session, name.parts[-1]
+        if file := session.libraries.library(dataset.token.key.rpartition(".")[0]).scratch_file:
+            plan = Plan(dataset.statement.span)
+            plan.writes.append(Write(name, Mode.REPLACE, scope=plan.copy_of(plan.read(file))))
+            session.add(plan, "libname")
+        elif session.bulk_copies and name.parts[0] == WORK and not session.exists(name):
+            copies = [each for each in session.bulk_copies if member.lower() not in each.left_out]
+            for number, copy in enumerate([each for each in copies if each.libref == member.lower()] or copies):
+                plan = Plan(copy.span)
+                scope = plan.copy_of(plan.read(copy.member(member)))
+                plan.writes.append(Write(name, Mode.REPLACE, scope=scope, conditional=bool(number)))
+                session.add(plan, "proc_copy", inferred=True)
 
     def _line(self, dataset: Dataset) -> int:
         span = dataset.statement.span_of([dataset.token])
@@ -152,7 +175,7 @@ class StepPlan(Plan):
 
     def columns_used(self, relation: int, statement: Statement, tokens: t.Tokens, effect: Effect) -> list[Reference]:
         span, references = statement.span_of(tokens), []
-        for what, how, _ in uses(tokens, effect, words=WHERE_WORDS):
+        for what, how, _ in uses(tokens, effect):
             if not isinstance(what, t.Token):
                 references.append(Reference(what, ((relation,),), how, span))
             else:

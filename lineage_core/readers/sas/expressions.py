@@ -9,12 +9,14 @@ from lineage_core.model import Effect, Pattern, compose
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.lists import variable_list
+from lineage_core.readers.sas.macros.symbols import unknown
 
-OPERATORS = frozenset({"and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "in", "notin", "ng", "nl"})
-WHERE_WORDS = OPERATORS | {
-    *("is", "null", "missing", "like", "between", "contains", "escape", "same", "also"),
-    *("eqt", "net", "ltt", "let", "gtt", "get"),
-}
+OPERATORS = frozenset({"and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "in", "notin"})
+_LEADING_WORDS = OPERATORS | {"case", "when", "then", "else", "distinct", "calculated", "leading", "trailing", "both"}
+_AFTER_OPERAND = frozenset(
+    "min max ng nl is null missing like between contains escape sounds eqt net ltt let gtt get from for"  # noqa: SIM905
+    " asc desc ascending descending".split()
+)
 _CHOOSERS = frozenset({"ifn", "ifc", "choosen", "choosec"})
 _ABOUT_VARIABLES = frozenset({"dim", "lbound", "hbound", "vname", "vlabel", "vtype", "vformat", "vlength"})
 
@@ -27,13 +29,28 @@ class Use(NamedTuple):
     """For an array or a method: what is in the brackets."""
 
 
+def is_operator(tokens: t.Tokens, at: int) -> bool:
+    """Few words are reserved: in `net net 'x'`, only the second is an operator."""
+    key = tokens[at].key
+    if key not in _AFTER_OPERAND:
+        return key in OPERATORS
+    at -= 1 + (t.key_at(tokens, at - 1) == "not")
+    if at < 0 or tokens[at].kind != t.NAME:
+        return at >= 0 and (tokens[at].kind != t.SIGN or tokens[at].key in ")]}.")
+    return tokens[at].key in ("is", "sounds") or not (tokens[at].key in _LEADING_WORDS or is_operator(tokens, at))
+
+
+def condition_of(where: t.Tokens) -> t.Tokens:
+    """Without the word WHERE, and the SAME AND or ALSO that joins it to an earlier one."""
+    return where[1 + (t.key_at(where, 1) == "also" or (t.key_at(where, 1), t.key_at(where, 2)) == ("same", "and")) :]
+
+
 def uses(
     tokens: t.Tokens,
     effect: Effect,
     takes_brackets: Callable[[str], bool] = lambda name: False,
-    words: frozenset[str] = OPERATORS,
 ) -> Iterator[Use]:
-    """`takes_brackets` says which names before a bracket are no functions. `words` are never variables."""
+    """`takes_brackets` says which names before a bracket are no functions."""
     if len(tokens) > 1:
         effect = compose(Effect.TRANSFORMATION, effect)
     index = 0
@@ -42,7 +59,7 @@ def uses(
         index += 1
         if token.kind == t.FORMAT or has_placeholder(token.text):
             yield Use(token, effect)
-        elif token.kind != t.NAME or token.key in words:
+        elif token.kind != t.NAME or is_operator(tokens, index - 1):
             continue
         elif t.is_bracket(tokens, index):
             end = t.closing(tokens, index)
@@ -50,20 +67,20 @@ def uses(
             if takes_brackets(token.key):
                 yield Use(token.name, effect, inside)
             elif token.key not in _ABOUT_VARIABLES:
-                yield from _arguments(token.key, inside, effect, takes_brackets, words)
-        elif token.key not in ("min", "max") or len(tokens) == 1 or t.key_at(tokens, index) in ("", "=", ")"):
+                yield from _arguments(token.key, inside, effect, takes_brackets)
+        else:
             yield Use(token.name, effect)
 
 
-def _arguments(
-    function: str, inside: t.Tokens, effect: Effect, takes_brackets: Callable[[str], bool], words: frozenset[str]
-) -> Iterator[Use]:
+def _arguments(function: str, inside: t.Tokens, effect: Effect, takes_brackets: Callable[[str], bool]) -> Iterator[Use]:
     for position, argument in enumerate(t.split(inside)):
-        if argument[0].key == "of" and len(argument) > 1:
+        if function in ("symget", "symgetn") and argument[0].kind == t.STRING:
+            yield Use(argument[0]._replace(text=unknown(f"&{argument[0].value}")), effect)
+        elif argument[0].key == "of" and len(argument) > 1:
             yield from (
                 Use(item, effect, () if takes_brackets(str(item).lower()) else None)
                 for item in variable_list(argument[1:])
             )
         else:
             chooses = function in _CHOOSERS and not position
-            yield from uses(argument, compose(Effect.CONDITIONAL, effect) if chooses else effect, takes_brackets, words)
+            yield from uses(argument, compose(Effect.CONDITIONAL, effect) if chooses else effect, takes_brackets)

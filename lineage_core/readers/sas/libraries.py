@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+import re
+from collections.abc import Callable, Collection
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
@@ -11,11 +13,13 @@ from lineage_core.readers.catalog import located
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.macros.random_text import is_random
 from lineage_core.readers.sas.macros.symbols import unknown
 
 WORK = "work"
 
 _WORK_PATH = unknown("%sysfunc(pathname(work))")
+_LOGIN = re.compile(r"://[^/@]*@")
 _FILE_ENGINES = frozenset(
     {"", "base", "v6", "v8", "v9", "spde", "xport", "xlsx", "excel", "pcfiles", "xml", "xmlv2", "json"}
 )
@@ -28,6 +32,8 @@ class Library(NamedTuple):
     engine: str = ""
     """Set for a database."""
     members_of: tuple[Library, ...] = ()
+    scratch_file: Name | None = None
+    """The temporary file that the members are read out of, as by the JSON engine."""
 
 
 _WORK = Library((WORK,))
@@ -38,6 +44,10 @@ class Libraries:
         self._lookup, self._folder = lookup, folder
         self._given = {name.lower(): self._setting(value) for name, value in lookup.settings.sas.librefs.items()}
         self._librefs = {WORK: _WORK}
+        self.sides: Collection[tuple[int, int]] = ()
+        """Of the unknown macro conditions that the current statement is under."""
+        self._contested: dict[tuple[str, str], set[tuple[int, int]]] = {}
+        """References that were moved under such conditions, and so point anywhere once those are left."""
         self.default = WORK
         self.filerefs: dict[str, str] = {}
         """An empty path is a temporary file, a pipe or some other device."""
@@ -52,23 +62,37 @@ class Libraries:
         if path.strip() == _WORK_PATH:
             return _WORK
         return (
-            Library() if has_placeholder(path) else Library((located(path.strip().replace("\\", "/"), self._folder),))
+            Library()
+            if has_placeholder(path) or is_random(path)
+            else Library((located(path.strip().replace("\\", "/"), self._folder),))
         )
 
     def library(self, libref: str) -> Library:
-        return self._given.get(libref) or self._librefs.get(libref) or Library()
+        return self._given.get(libref) or (self._holds("libname", libref) and self._librefs.get(libref)) or Library()
+
+    def fileref(self, name: str) -> str | None:
+        return self.filerefs.get(name) if self._holds("filename", name) else None
+
+    def _holds(self, statement: str, reference: str) -> bool:
+        return not self._contested or self._contested.get((statement, reference), set()).issubset(self.sides)
+
+    def _moved(self, statement: str, reference: str, old: object, new: object) -> None:
+        is_moved = old not in (None, new) or (statement, reference) in self._contested
+        self._contested.pop((statement, reference), None)
+        if is_moved and self.sides:
+            self._contested[statement, reference] = set(self.sides)
 
     def path_of(self, reference: str) -> str | None:
         library = self.library(reference)
         if library is _WORK:
             return _WORK_PATH
-        return (
-            library.qualifier[0] if library.qualifier and not library.engine else self.filerefs.get(reference) or None
-        )
+        return library.qualifier[0] if library.qualifier and not library.engine else self.fileref(reference) or None
 
-    def assign_by_function(self, function: str, reference: str, path: str) -> None:
-        if function == "libname":
-            self._librefs[reference.lower()] = self._at(path.strip("'\""))
+    def assign(self, libref: str, path: str) -> None:
+        self._librefs[libref] = self._at(path)
+
+    def is_assigned(self, reference: str) -> bool:
+        return reference in self._librefs or reference in self.filerefs
 
     def libname(self, tokens: t.Tokens) -> None:
         libref, rest = t.key_at(tokens, 0), tokens[1:]
@@ -79,11 +103,13 @@ class Libraries:
             self._librefs = {WORK: _WORK} if libref == "_all_" else self._librefs
             self._librefs.pop(libref, None)
         else:
-            self._librefs[libref] = self._located(engine, rest[bool(engine) :])
+            library = self._located(libref, engine, rest[bool(engine) :])
+            self._moved("libname", libref, self._librefs.get(libref), library)
+            self._librefs[libref] = library
         if libref == "user":
             self.default = libref if libref in self._librefs else WORK
 
-    def _located(self, engine: str, rest: t.Tokens) -> Library:
+    def _located(self, libref: str, engine: str, rest: t.Tokens) -> Library:
         if t.key_at(rest, 0) == "(":
             items = [each for each in t.unbracketed(rest) if each.key != ","]
             parts = [self._at(each.value) if each.kind == t.STRING else self._named(each.key) for each in items]
@@ -92,7 +118,10 @@ class Libraries:
             return self._at(rest[0].value)
         options = {name: value[0].value for name, value in t.settings(rest).items() if value}
         if engine in _FILE_ENGINES or has_placeholder(engine):
-            return self._at(options["path"]) if "path" in options else Library()
+            fileref = (options.get("fileref") or options.get("xmlfileref") or libref).lower()
+            if (path := options.get("path") or self.fileref(fileref)) == "" or (path or "").startswith(_WORK_PATH):
+                return Library(scratch_file=self.file(t.Token(t.NAME, fileref, fileref, 0, 0), writing=False))
+            return self._at(path) if path else Library()
         schema = options.get("schema") or options.get("dataset") or options.get("database") or options.get("db") or ""
         return Library(() if has_placeholder(schema) or not schema else (schema,), engine)
 
@@ -110,6 +139,14 @@ class Libraries:
     def member(self, libref: str, member: str, *, writing: bool) -> Name:
         return self._member(self.library(libref.lower()), revealed(libref), member, writing)
 
+    def members_now(self, reference: str) -> Callable[[str], Name]:
+        """Names the members of a library or of a transport file, wherever the reference may point later."""
+        library, token = self.library(key := reference.lower()), t.Token(t.NAME, reference.lower(), reference, 0, 0)
+        file = library.scratch_file or (
+            self.file(token, writing=False) if not any(library) and self.fileref(key) else None
+        )
+        return lambda member: file or self._member(library, revealed(reference), member, False)
+
     def within(self, libref: str, prefix: str) -> Name:
         """What the names of a library's members start with. It describes no dataset."""
         library = self.library(libref.lower())
@@ -118,7 +155,12 @@ class Libraries:
     def _member(self, library: Library, libref: str, member: str, writing: bool) -> Name:
         if library.members_of:
             return self._in_concatenation(library.members_of, libref, member, writing)
-        if library is _WORK or has_placeholder(member):
+        if (
+            library is _WORK
+            or library.scratch_file
+            or has_placeholder(member)
+            or is_random(f"{libref}{member}" if not library.qualifier else member)
+        ):
             # Two programs may mean different things by the same unknown name.
             return Name((WORK if library is _WORK else libref, revealed(member)), temporary=True)
         as_written = Name((libref, member), imported=True)
@@ -146,20 +188,24 @@ class Libraries:
         if device == "clear" or not rest:
             self.filerefs.pop(fileref, None)
         elif device != "list":
-            self.filerefs[fileref] = path if device in ("", "url", "ftp", "sftp", "zip", "disk") else ""
+            path = path if device in ("", "url", "ftp", "sftp", "zip", "disk") else ""
+            self._moved("filename", fileref, self.filerefs.get(fileref), path)
+            self.filerefs[fileref] = path
 
     def file(self, token: t.Token, *, writing: bool, member: str = "") -> Name | None:
         """None for the log, the listing and data lines."""
         if token.key in _NO_FILES:
             return None
-        path = token.value if token.kind == t.STRING else self.filerefs.get(token.key)
+        path = token.value if token.kind == t.STRING else self.fileref(token.key)
         self._written.update([token.key, path or token.key] * writing)
         if not path:
             return Name((f"fileref {revealed(token.key)}",), Space.FILE, temporary=path is not None)
         path = posixpath.join(path, member) if member else path
         if path.startswith(_WORK_PATH):
             return Name((f"WORK{revealed(path.removeprefix(_WORK_PATH))}",), Space.FILE, temporary=True)
-        return self._lookup.file_name(revealed(path))
+        if is_random(path):
+            return Name((revealed(path),), Space.FILE, temporary=True)
+        return self._lookup.file_name(_LOGIN.sub("://", revealed(path)))
 
     def was_written(self, fileref_or_path: str) -> bool:
         return fileref_or_path in self._written or fileref_or_path.lower() in self._written

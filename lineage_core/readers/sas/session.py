@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,9 +15,12 @@ from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sas.libraries import Libraries
+from lineage_core.readers.sas.macros.choices import Choices
+from lineage_core.readers.sas.macros.random_text import shown
 from lineage_core.readers.sas.macros.symbols import Symbols, unknown
-from lineage_core.readers.sas.statements import MOST_VARIANTS, Origin, Statement
+from lineage_core.readers.sas.statements import Origin, Statement
 from lineage_core.readers.sas.tokens import NAME, Token
+from lineage_core.readers.sas.variants import MOST_VARIANTS
 
 VALUE = "value"
 """The one column of a macro variable or a format."""
@@ -30,20 +34,33 @@ def _key(name: Name) -> _Key:
     return tuple(map(str.lower, name.parts))
 
 
+class BulkCopy(NamedTuple):
+    """A library that was copied whole into WORK."""
+
+    libref: str
+    member: Callable[[str], Name]
+    left_out: Collection[str]
+    span: Span
+
+
 class Session:
     def __init__(self, program: Source, lookup: Lookup) -> None:
         self.program, self.lookup, self.root = program, lookup, Path(program.entry.root).as_posix()
         self.symbols = Symbols(lookup.settings.sas.macro_variables)
+        self.choices = Choices()
         self.libraries = Libraries(lookup, program.folder)
         self.origin, self.at = Origin(program), (0, 1)
         """Where the macro processor is."""
         self.operations: list[Operation] = []
         self.diagnostics: list[Diagnostic] = []
-        self.steps = self.understood = self.unnamed_datasets = 0
+        self.steps = self.understood = self.unnamed_datasets = self.draws = 0
         self.formats: dict[str, Name] = {}
         """Those that were built from a table."""
         self.format_names: dict[Name, set[str]] = {}
         """The constants that each dataset's FMTNAME was given."""
+        self.sources: list[Source] = []
+        """The files whose code has been met."""
+        self.bulk_copies: list[BulkCopy] = []
         self._from_data: dict[str, Name] = {}
         self._views: dict[_Key, tuple[Operation, int]] = {}
         self._written_at: dict[_Key, int] = {}
@@ -59,7 +76,7 @@ class Session:
 
     @property
     def last_dataset(self) -> Token | None:
-        name = (self.symbols.get("syslast") or "").strip()
+        name = shown(self.choices.plain(self.symbols.get("syslast") or "")).strip()
         return Token(NAME, name.lower(), name, 0, 0) if name and name.lower() != "_null_" else None
 
     def set_last(self, written: str) -> None:
@@ -78,8 +95,14 @@ class Session:
     def data_behind(self, text: str) -> list[Name]:
         """The macro variables that steps have filled, among the unknown parts of a token."""
         names = _VARIABLE_IN_TEXT.findall(revealed(text).lower()) if self._from_data and has_placeholder(text) else ()
-        found = (self._from_data.get(name) or self._from_data.get(f"{name.rstrip('0123456789')}*") for name in names)
-        return list(dict.fromkeys(filter(None, found)))
+        return list(dict.fromkeys(filter(None, map(self._filled, names))))
+
+    def _filled(self, name: str) -> Name | None:
+        """The variable itself, or else the family with the longest start of its name, if it has no other value."""
+        value = self.symbols.get(name)
+        starts = (f"{name[:length]}*" for length in range(len(name), 0, -1) if name[length:][:1] in "_0123456789")
+        found = next((self._from_data[key] for key in (name, *starts) if key in self._from_data), None)
+        return found if value is None or has_placeholder(value) or name in self._from_data else None
 
     def add(self, plan: Plan, kind: str, *, is_view: bool = False, inferred: bool = False) -> None:
         self.diagnostics += plan.diagnostics()
@@ -117,6 +140,9 @@ class Session:
             else:
                 self._views[_key(name)] = view
 
+    def exists(self, name: Name) -> bool:
+        return _key(name) in self._existing
+
     def existing(self, prefix: Name) -> list[Name]:
         """The tables that this program has made and not dropped, in the same library, whose names start so."""
         library, start = [part.lower() for part in prefix.parts[:-1]], prefix.parts[-1].lower()
@@ -143,6 +169,9 @@ class Session:
     def too_many_variants(self, statement: Statement) -> None:
         message = f"Macro conditions give this statement many forms, and only {MOST_VARIANTS} are read."
         self.gap("macro-limit", message, statement.span, anywhere=True)
+
+    def system_command(self, span: Span | None = None) -> None:
+        self.gap("system-command", "A command of the system is run here.", span, severity=Severity.INFO)
 
     def fresh(self, written: str) -> str:
         """An unknown value that need not be the same as the last one that was written so."""

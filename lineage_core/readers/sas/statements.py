@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -15,11 +15,12 @@ from lineage_core.model import Call, Span
 from lineage_core.readers.lookup import Source
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas.macros.quoting import unmasked
+from lineage_core.readers.sas.macros.random_text import shown
 from lineage_core.readers.sas.tokens import Token, tokenize
 
 _VALUE_SIGN = re.compile(r"""'[^']*'|"[^"]*"|;""")
 _STEP_START = re.compile(r"\s*(?:data|proc)\s+(?![\s=])|\s*(?:data|proc)\s+\Z", re.IGNORECASE)
-MOST_VARIANTS = 12
+MOST_CONDITIONS = 6
 _MOST_TEXT = 14_000
 """A little more than a snippet shows."""
 
@@ -30,9 +31,12 @@ class Origin(Struct, frozen=True):
     under: tuple[Span, ...] = ()
     """The macro conditions that were not known."""
     branches: tuple[tuple[int, int], ...] = ()
-    """For each such condition with an %ELSE: its number in the program, and which side this is."""
+    """For each such %IF: its number in the program, and which side this is."""
     fixed: tuple[int, int] | None = None
     """While a value is scanned again: the offsets of what gave the value."""
+
+    def on(self, sides: Iterable[tuple[int, int]], under: tuple[Span, ...]) -> Origin:
+        return replace(self, under=under, branches=(*self.branches, *sides))
 
     def place(self, start: int, end: int) -> Span:
         return self.source.text.span(*(self.fixed or (start, end)), self.source.position)
@@ -52,47 +56,31 @@ class Piece(NamedTuple):
 
 class Statement:
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        self._pieces = pieces
+        self.pieces = pieces
         self.text = "".join([piece.text for piece in pieces])
         self.tokens = tokenize(self.text)
         self.word = self.tokens[0].key if self.tokens else ""
         self._starts = [0, *accumulate(len(piece.text) for piece in pieces[:-1])]
+        self.origin = self._at(self.tokens[0].start, 0)[0] if self.tokens else pieces[-1].origin
+        """Of its first word."""
         self.generated = any(not piece.verbatim or piece.origin is not pieces[0].origin for piece in pieces)
 
     def extended(self, other: Statement) -> Statement:
-        return Statement([*self._pieces, *other._pieces])
+        return Statement([*self.pieces, *other.pieces])
 
-    def variants(self, too_many: Callable[[Statement], None]) -> list[Statement]:
-        """Where both sides of an unknown %IF are in the text, a statement for each: `from a b` is not `from a`."""
-        written = [piece.origin for piece in self._pieces if piece.origin.branches and piece.text.strip()]
-        sides = {side for origin in written for side in origin.branches}
-        forks = {fork for fork, side in sides if side and (fork, 0) in sides}
-        if not forks:
-            return [self]
-        choices: list[dict[int, int]] = []
-        for origin in written:
-            needed = {fork: side for fork, side in origin.branches if fork in forks}
-            fitting = (each for each in choices if all(each.get(fork, side) == side for fork, side in needed.items()))
-            if (choice := next(fitting, None)) is None:
-                choices.append(needed)
-            else:
-                choice |= needed
-        if len(choices) > MOST_VARIANTS:
-            too_many(self)
-        return [self._variant(dict.fromkeys(forks, 0) | choice) for choice in choices[:MOST_VARIANTS]]
+    @property
+    def sides(self) -> dict[int, int]:
+        """The side of each unknown %IF that the statement starts on."""
+        return dict(self.origin.branches)
 
-    def _variant(self, choice: dict[int, int]) -> Statement:
-        kept = [
-            each for each in self._pieces if all(choice.get(fork, side) == side for fork, side in each.origin.branches)
-        ]
-        under = max((piece.origin.under for piece in self._pieces), key=len)
-        pieces = [piece._replace(origin=replace(piece.origin, under=under)) for piece in kept]
-        return Statement(pieces or self._pieces[-1:])
+    @property
+    def under(self) -> tuple[Span, ...]:
+        return self.origin.under
 
     def _at(self, offset: int, side: int) -> tuple[Origin, int]:
         """Where the character starts, or with side 1, ends."""
         index = bisect_right(self._starts, offset) - 1
-        piece = self._pieces[index]
+        piece = self.pieces[index]
         if piece.verbatim and len(piece.text) == piece.end - piece.start:
             return piece.origin, piece.start + offset - self._starts[index] + side
         return piece.origin, piece.end if side else piece.start
@@ -113,7 +101,7 @@ def span_over(statements: Sequence[Statement]) -> Span:
     first, last = statements[0], statements[-1]
     start = first.tokens[0].start if first.tokens else 0
     head, tail = first._at(start, 0), last._at(len(last.text) - 1, 1)
-    same_origin = all(each._pieces[-1].origin is head[0] for each in statements)
+    same_origin = all(each.pieces[-1].origin is head[0] for each in statements)
     if same_origin and not any(each.generated for each in statements) and not head[0].via:
         return _between(head, tail, None)
     text = "".join(each.text for each in statements[:2_000])[start:]
@@ -143,7 +131,7 @@ def _between(head: tuple[Origin, int], tail: tuple[Origin, int], text: str | Non
 
 
 class StatementBuilder:
-    def __init__(self, take: Callable[[Statement], None], step_starts: Callable[[], None]) -> None:
+    def __init__(self, take: Callable[[Statement], None], step_starts: Callable[[Origin], None]) -> None:
         """`step_starts` is called at the word DATA or PROC, since the step before runs before the rest is expanded."""
         self._take, self._step_starts = take, step_starts
         self._pieces: list[Piece] = []
@@ -153,8 +141,8 @@ class StatementBuilder:
         if self.is_empty and text and not text.isspace():
             self.is_empty = False
             if _STEP_START.match(text):
-                self._step_starts()
-        self._pieces.append(Piece(unmasked(text), origin, start, end, verbatim))
+                self._step_starts(origin)
+        self._pieces.append(Piece(text if text.isascii() else shown(unmasked(text)), origin, start, end, verbatim))
 
     def add_value(self, value: str, origin: Origin, start: int, end: int, *, quoted: bool) -> None:
         done = 0
@@ -165,9 +153,27 @@ class StatementBuilder:
                 done = sign.end()
         self.add(value[done:], origin, start, end, False)
 
+    def begun(self) -> list[Piece]:
+        """What there is of an unfinished statement."""
+        return [] if self.is_empty else self._pieces[:]
+
+    @property
+    def is_inside_word(self) -> bool:
+        last = next((piece.text[-1] for piece in reversed(self._pieces) if piece.text), " ")
+        return last.isalnum() or last in "._"
+
+    def start_side(self, begun: Sequence[Piece], origin: Origin, at: int) -> None:
+        """One side of an unknown %IF goes on with a statement, even if the other side has finished it."""
+        if self.is_empty or self._pieces[0] is not begun[0]:
+            self._pieces += [each._replace(origin=each.origin.on(origin.branches[-1:], origin.under)) for each in begun]
+            self.is_empty = False
+        self._pieces.append(Piece("", origin, at, at + 1, False))
+
+    def discard(self) -> None:
+        self._pieces, self.is_empty = [], True
+
     def end(self, origin: Origin, start: int, end: int, *, verbatim: bool = True) -> None:
-        pieces, self._pieces = self._pieces, []
-        was_empty, self.is_empty = self.is_empty, True
-        self._take(
-            Statement([*(() if was_empty else pieces), Piece(";", origin, start, end, verbatim and start < end)])
-        )
+        pieces = [] if self.is_empty else self._pieces
+        self.discard()
+        pieces.append(Piece(";", origin, start, end, verbatim and start < end))
+        self._take(Statement(pieces))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from lineage_core.model import Severity
@@ -12,14 +12,17 @@ from lineage_core.readers.sas.data_step import read_data_step
 from lineage_core.readers.sas.datasets import Dataset, datasets_in
 from lineage_core.readers.sas.procedures import read_procedure
 from lineage_core.readers.sas.procedures.library_management import DatasetsProcedure
-from lineage_core.readers.sas.procedures.sql_statements import SqlProcedure
+from lineage_core.readers.sas.procedures.sql_statements import SQL_WORDS, SqlProcedure
 from lineage_core.readers.sas.session import Session
-from lineage_core.readers.sas.statements import Statement, span_over
+from lineage_core.readers.sas.statements import Origin, Statement, span_over
+from lineage_core.readers.sas.variants import agree, statement_variants, step_variants
 
 _WITHOUT_LINEAGE = frozenset(
-    "title footnote goptions axis legend symbol pattern dm page skip missing sasfile endsas rsubmit endrsubmit signon"  # noqa: SIM905
-    " signoff waitfor listtask lock catname resetline checkpoint cas caslib systask run quit x comment sysecho".split()
+    "title footnote goptions goption axis legend symbol pattern dm page skip missing sasfile endsas"  # noqa: SIM905
+    " rsubmit endrsubmit signon signoff waitfor listtask lock catname resetline checkpoint cas caslib run quit x"
+    " comment sysecho".split()
 )
+_INTERACTIVE = ("sql", "fedsql", "datasets")
 _NOT_KEYWORDS = ("=", "+", "{", "[")
 
 
@@ -34,14 +37,24 @@ class Steps:
         self._stray_reported = False
 
     def take(self, statement: Statement) -> None:
-        word = statement.word if t.key_at(statement.tokens, 1) not in _NOT_KEYWORDS else ""
         if self._sql.awaits_more:
             self._run([statement], partial(self._sql.take, statement), counts=False)
-        elif not statement.tokens or statement.word == "*":
+        elif len(statement.pieces) < 3 or (self._interactive is self._sql and statement.word in SQL_WORDS):
+            self._take_one(statement)
+        else:
+            for variant in statement_variants(statement, self._session.too_many_variants):
+                self._take_one(variant)
+
+    def _take_one(self, statement: Statement) -> None:
+        word = statement.word if t.key_at(statement.tokens, 1) not in _NOT_KEYWORDS else ""
+        if not statement.tokens or statement.word == "*":
             self._step += [statement] * self._in_data_step
         elif word in ("data", "proc") and not self._is_inside_language(word):
-            self.close()
-            self._start(statement)
+            if self._is_other_side(statement.sides.items()) and t.key_at(statement.tokens, 1) not in _INTERACTIVE:
+                self._step.append(statement)
+            else:
+                self.close()
+                self._start(statement)
         elif word == "quit" or (word in ("run", "datalines") and not self._interactive):
             self._step += [statement] * bool(self._step)
             if t.key_at(statement.tokens, 1) == "cancel":
@@ -62,8 +75,13 @@ class Steps:
             procedure in ("iml", "reg", "glm") and word == "run"
         )
 
-    def step_starts(self) -> None:
-        if not self._is_inside_language("data") and not self._sql.awaits_more:
+    def _is_other_side(self, sides: Iterable[tuple[int, int]]) -> bool:
+        """An unknown %IF may give a step two headings, which share what follows."""
+        headings = [each for each in self._step if each.word in ("data", "proc") and t.key_at(each.tokens, 1) != "="]
+        return bool(headings) and not any(agree(each.sides, sides) for each in headings)
+
+    def step_starts(self, origin: Origin) -> None:
+        if not (self._is_inside_language("data") or self._sql.awaits_more or self._is_other_side(origin.branches)):
             self.close()
 
     def _start(self, statement: Statement) -> None:
@@ -101,6 +119,7 @@ class Steps:
     def _is_global(self, word: str, statement: Statement) -> bool:
         libraries, rest = self._session.libraries, statement.tokens[1:]
         if word in ("libname", "filename"):
+            libraries.sides = statement.sides.items()
             (libraries.libname if word == "libname" else libraries.filename)(rest)
         elif word in ("options", "option"):
             given = t.settings(rest)
@@ -109,6 +128,8 @@ class Steps:
                 self._session.set_last(given["_last_"][0].text)
         elif word == "ods":
             self._ods(statement)
+        elif word in ("x", "systask") and rest and not t.is_bracket(rest, 0):
+            self._session.system_command(statement.span)
         else:
             return word.rstrip("0123456789") in _WITHOUT_LINEAGE and not (
                 self._in_data_step and t.key_at(rest, 0) == "("
@@ -128,18 +149,21 @@ class Steps:
         if self._interactive:
             self._interactive.finish()
             self._interactive = None
-        if step and step[0].word == "data":
-            self._run(step, partial(read_data_step, self._session, step))
-        elif step:
-            outputs, self._ods_outputs = self._ods_outputs, []
-            self._run(step, partial(self._read_procedure, step, outputs))
+        if step:
+            self._run(step, partial(self._read_step, step))
 
-    def _read_procedure(self, step: list[Statement], outputs: list[Dataset]) -> None:
-        for heading in step[0].variants(self._session.too_many_variants):
-            read_procedure(self._session, [heading, *step[1:]], outputs)
+    def _read_step(self, step: list[Statement]) -> None:
+        outputs = self._ods_outputs
+        for variant in step_variants(step, self._session.too_many_variants):
+            if variant[0].word == "data":
+                read_data_step(self._session, variant)
+            else:
+                self._ods_outputs = []
+                read_procedure(self._session, variant, outputs)
 
     def _run(self, statements: list[Statement], read: Callable[[], None], *, counts: bool = True) -> None:
         session, before = self._session, len(self._session.diagnostics)
+        session.libraries.sides = statements[0].origin.branches
         try:
             read()
         except RecursionError:

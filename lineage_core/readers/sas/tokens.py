@@ -9,9 +9,11 @@ from typing import NamedTuple, TypeAlias
 
 NAME, STRING, NUMBER, FORMAT, SIGN = "name", "string", "number", "format", "sign"
 
-_PART = r"""(?:(?:[^\W\d]|[\ue000-\ue07f])[\w\ue000-\ue07f]*+|'[^'\n]*'[nN]\b|"[^"\n]*"[nN]\b)"""
+_UNKNOWN = r"\ue000-\ue07f\u2039\u203a"
+"""The signs of a placeholder and of random text, which count as letters."""
+_PART = rf"""(?:(?:[^\W\d]|[{_UNKNOWN}])[\w{_UNKNOWN}]*+|'[^'\n]*'[nN]\b|"[^"\n]*"[nN]\b)"""
 _TOKEN = re.compile(
-    rf"""(?P<format>\$[\w\ue000-\ue07f]*\.\d*|[^\W\d][\w\ue000-\ue07f]*+\.(?![^\W\d]|[*'"\ue000-\ue07f])\d*)"""
+    rf"""(?P<format>\$[\w{_UNKNOWN}]*\.\d*|[^\W\d][\w{_UNKNOWN}]*+\.(?![^\W\d]|[*'"{_UNKNOWN}])\d*)"""
     rf"""|(?P<name>{_PART}(?:\.{_PART})*)"""
     r"""|(?P<string>(?:'(?:[^']++|'')*+'|"(?:[^"]++|"")*+")(?:(?i:dt|[dtxb])\b)?)"""
     r"""|(?P<number>\d[\da-fA-F]*[xX]\b|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\.[A-Za-z_]\b)"""

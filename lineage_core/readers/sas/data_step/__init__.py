@@ -13,4 +13,7 @@ from lineage_core.readers.sas.statements import Statement
 def read_data_step(session: Session, statements: Sequence[Statement]) -> None:
     step = DataStep(session, statements)
     Control(step, statements[1:]).run()
+    for statement in statements:
+        if any(token.key == "dosubl" for token in statement.tokens):
+            step.generated_code(statement.span)
     step.finish()

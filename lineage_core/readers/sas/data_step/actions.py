@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from lineage_core.model import Effect, Mode, Reference, Scope, Selector, Write
+from lineage_core.model import Effect, Reference, Scope, Selector
 from lineage_core.model.plan import CHARACTER, NUMERIC
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import lists
@@ -13,8 +13,9 @@ from lineage_core.readers.sas.data_step.arrays import array_from
 from lineage_core.readers.sas.data_step.files import Files
 from lineage_core.readers.sas.data_step.hashes import declare_object
 from lineage_core.readers.sas.data_step.step import DataStep
+from lineage_core.readers.sas.data_step.symput import symput
 from lineage_core.readers.sas.datasets import Dataset, datasets_in
-from lineage_core.readers.sas.session import VALUE
+from lineage_core.readers.sas.expressions import condition_of
 
 _WITHOUT_EFFECT = frozenset(
     "run quit datalines label putlog error list lostcard goto go link leave continue abort describe execute redirect"  # noqa: SIM905
@@ -81,8 +82,6 @@ class Actions:
             return
         if tokens[0].key == "fmtname" and len(value) == 1:
             step.plan.format_names.add(value[0].value.lower())
-        if any(token.key == "dosubl" for token in value):
-            self._generated_code(tokens)
         step.assign(tokens[:equals], step.span_of(tokens), step.read(value))
 
     def _datasets(self, tokens: t.Tokens) -> list[Dataset]:
@@ -93,6 +92,8 @@ class Actions:
         step, plan, relations = self._step, self._plan, []
         self._reading = tokens[0].key
         for dataset in self._datasets(tokens):
+            if self._reading == "modify" and not step.modified:
+                step.modified = dataset.token.key.removeprefix("work.")
             if (relation := plan.input(dataset)) is not None:
                 relations.append(relation)
                 for flag in dataset.options.get("in", ())[:1]:
@@ -129,7 +130,7 @@ class Actions:
         def apply() -> None:
             for gate in self._unfiltered:
                 scope = self._plan.scopes[gate]
-                rows = self._plan.columns_used(scope.sources[0], statement, tokens[1:], Effect.FILTER)
+                rows = self._plan.columns_used(scope.sources[0], statement, condition_of(tokens), Effect.FILTER)
                 self._plan.scopes[gate] = Scope(
                     "", scope.span, scope.sources, (), (*scope.rows, *rows), scope.combine, implicit=True
                 )
@@ -202,9 +203,11 @@ class Actions:
         step, routine = self._step, t.key_at(tokens, 1)
         arguments = t.split(t.unbracketed(tokens[2:]))
         if routine in ("symput", "symputx") and len(arguments) > 1:
-            self._symput(tokens, arguments)
+            symput(step, tokens, arguments)
         elif routine == "execute":
-            self._generated_code(tokens)
+            step.generated_code(step.statement.span_of(tokens))
+        elif routine == "system":
+            step.session.system_command(step.statement.span_of(tokens))
         elif routine in _SETTING_ARGUMENTS:
             sources = [] if routine == "missing" else step.read(tokens[1:], Effect.TRANSFORMATION)
             for argument in arguments[_SETTING_ARGUMENTS[routine]]:
@@ -220,34 +223,3 @@ class Actions:
         ]
         star = t.tokenize("[*]")
         return [[argument[0]._replace(key=n.lower(), text=n), *star * (n.lower() in self._step.arrays)] for n in names]
-
-    def _generated_code(self, tokens: t.Tokens) -> None:
-        message = "This builds code from data and runs it. What that code reads and writes is not followed."
-        self._step.session.gap("generated-code", message, self._step.statement.span_of(tokens), anywhere=True)
-
-    def _symput(self, tokens: t.Tokens, arguments: list[t.Tokens]) -> None:
-        """The macro variable changes only when the step has run."""
-        step, (name, value, *rest) = self._step, arguments
-        scope = rest[0][0].value[:1].lower() if rest else ""
-        known = next((token.value.strip() for token in name if token.kind == t.STRING), "")
-        exact = len(name) == 1 and name[0].kind == t.STRING and not has_placeholder(known)
-        constant = _constant(value) if exact and not step.conditions else None
-        span = step.span_of(tokens)
-        gathered = None if constant is not None else step.gather(VALUE, step.read(value), span)
-
-        def apply() -> None:
-            if gathered is None:
-                step.session.symbols.set_by_step(known.lower(), constant or "", scope)
-            elif known:
-                asset = step.session.set_from_data(known.partition("\ue026")[0], scope, numbered=not exact)
-                self._plan.writes.append(Write(asset, Mode.REPLACE, "macro variable", scope=gathered))
-
-        step.on_finish.append(apply)
-
-
-def _constant(value: t.Tokens) -> str | None:
-    """A literal, perhaps inside functions that only trim it."""
-    while t.key_at(value, 0) in ("trim", "left", "strip", "compress") and t.closing(value, 1) == len(value) - 1:
-        value = value[2:-1]
-    is_plain = len(value) == 1 and (value[0].kind == t.NUMBER or value[0].key[-1] in "'\"")
-    return value[0].value.strip() if is_plain else None

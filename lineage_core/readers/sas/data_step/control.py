@@ -24,12 +24,6 @@ class Control:
     def __init__(self, step: DataStep, statements: Sequence[Statement]) -> None:
         self._step, self._statements, self._actions = step, statements, Actions(step)
         self._at, self._budget = 0, MOST_UNROLLED
-        jumps = any(
-            token.key in ("goto", "link", "go") and _is_jump(each.tokens, token)
-            for each in statements
-            for token in each.tokens
-        )
-        step.vector.never_replaces = jumps
 
     def run(self) -> None:
         while self._at < len(self._statements):
@@ -194,12 +188,3 @@ class _Passed:
 
 def _without_words(tokens: t.Tokens) -> t.Tokens:
     return [token for token in tokens if token.key not in ("to", "by")]
-
-
-def _is_jump(tokens: t.Tokens, word: t.Token) -> bool:
-    at = tokens.index(word)
-    return (
-        t.key_at(tokens, at - 1) in ("", "then", "else", "otherwise", ")")
-        and len(tokens) - at in (2, 3)
-        and tokens[at + 1].kind == t.NAME
-    )

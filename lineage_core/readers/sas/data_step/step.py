@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -12,9 +10,9 @@ from msgspec.structs import replace
 
 from lineage_core.model import Effect, Mode, Output, Pattern, Reference, Scope, Selector, Sieve, Span, compose
 from lineage_core.readers.placeholders import has_placeholder, revealed
-from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.data_step.arrays import Array
+from lineage_core.readers.sas.data_step.survey import survey
 from lineage_core.readers.sas.data_step.vector import State, Vector
 from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
 from lineage_core.readers.sas.expressions import uses
@@ -24,8 +22,6 @@ from lineage_core.readers.sas.statements import Statement
 
 _MOST_CONDITIONS = 6
 _GIVING_ROWS = frozenset({"set", "merge", "update", "modify", "input", "output", "do", "if"})
-_ELEMENT = re.compile(r"(?i)(?:\A|\b(?:then|else|otherwise)\b)\s*(\w+)\s*[\[{(][^=]*[\]})]\s*[=+]")
-_SUM = re.compile(r"(?i)(?:\A|\b(?:then|else|otherwise)\b|\A\s*when\s*\(.*?\))\s*(\w+)\s*\+")
 
 
 class Condition(NamedTuple):
@@ -44,20 +40,12 @@ class _Capture(NamedTuple):
 class DataStep:
     def __init__(self, session: Session, statements: Sequence[Statement]) -> None:
         self.session, self.plan, self._heading = session, StepPlan(session, statements), statements[0]
-        tokens = [each.tokens for each in statements[1:]]
-        assigned = {
-            a.key for each in tokens for a, b in itertools.pairwise(each) if b.key == "=" and _is_target(each, a)
-        }
-        sums = {found.lower() for each in statements[1:] if "+" in each.text for found in _SUM.findall(each.text)}
-        self.vector = Vector(self.plan, assigned | sums)
-        self.vector.retained |= sums
-        for each in tokens:
-            if t.key_at(each, 0) == "retain" and t.key_at(each, 1) != "=":
-                names = {name.lower() for name in lists.names_in(each[1:])}
-                self.vector.retained |= names or self.vector.assigned
-        self.assigned_arrays = assigned | {
-            found.lower() for each in statements[1:] for found in _ELEMENT.findall(each.text)
-        }
+        written = survey(statements[1:])
+        self.vector = Vector(self.plan, written.assigned)
+        self.vector.retained |= written.retained
+        self.vector.ordered = written.ordered
+        self.vector.never_replaces = written.has_jumps
+        self.assigned_arrays = written.arrays
         self.statement = statements[0]
         self.arrays: dict[str, Array] = {}
         self.objects: dict[str, Callable[[str, t.Tokens, Effect], list[Reference]]] = {}
@@ -72,6 +60,8 @@ class DataStep:
         self.edits: dict[str, list[t.Token]] = {"keep": [], "drop": [], "rename": []}
         self.edit_span = self.plan.span
         self.on_finish: list[Callable[[], None]] = []
+        self.modified = ""
+        """The table that MODIFY changes in place."""
         self.has_output = False
         self.has_rows = "stop" not in (words := {each.word for each in statements}) or bool(words & _GIVING_ROWS)
         self._captures: list[_Capture] = []
@@ -166,7 +156,7 @@ class DataStep:
         first, inside = target[0], target[2:-1] if t.is_bracket(target, 1) else None
         references = [*references, *self.deciding(Effect.CONDITIONAL)]
         # A statement that a macro may leave out replaces nothing for certain.
-        replaces = replaces and self.statement.span_of(target).under == self.plan.span.under
+        replaces = replaces and all(each in self.plan.span.under for each in self.statement.under)
         if has_placeholder(first.text):
             self._set_unknown(revealed(first.text), span, references)
         elif first.key in self.arrays:
@@ -177,7 +167,8 @@ class DataStep:
         elif inside:
             whole, *others = t.split(inside)
             rest = [each for part in (whole, *others) for each in self.read(part, Effect.TRANSFORMATION)]
-            self.assign(whole, span, [*references, *rest])
+            part = (replace(each, effect=compose(Effect.TRANSFORMATION, each.effect)) for each in references)
+            self.assign(whole, span, [*part, *rest])
         elif first.kind == t.NAME and "." not in first.name:
             self.vector.assign(first.name, span, references, replaces=replaces)
 
@@ -200,6 +191,10 @@ class DataStep:
         )
         self.plan.gap("unknown-variables", message, span, columns_only=True)
         self.rows += [replace(each, effect=Effect.FILTER, span=span) for each in references]
+
+    def generated_code(self, span: Span) -> None:
+        message = "This builds code from data and runs it. What that code reads and writes is not followed."
+        self.session.gap("generated-code", message, span, anywhere=True)
 
     def output(self, targets: Sequence[str], span: Span) -> None:
         self.has_output = True
@@ -251,13 +246,10 @@ class DataStep:
         if any(edits.values()):
             relation = self.plan.sifted(relation, self.edit_span, edits["keep"], edits["drop"], edits["rename"])
         mode = Mode.REPLACE if self.has_rows else Mode.DEFINE
-        self.plan.output(dataset, relation, mode, "view" if is_view else "")
+        if member != self.modified:
+            self.plan.output(dataset, relation, mode, "view" if is_view else "")
+        elif self.plan.output(dataset, relation, Mode.APPEND):
+            self.plan.writes[-1] = replace(self.plan.writes[-1], within_layout=True)
 
 
 _NO_ROWS = _Capture({}, Span(1, 1), [], [])
-
-
-def _is_target(tokens: t.Tokens, name: t.Token) -> bool:
-    """Rather than the left side of a comparison, or an option."""
-    before = t.key_at(tokens, tokens.index(name) - 1)
-    return before in ("", "then", "else", "otherwise", "do") or (before == ")" and tokens[0].key == "when")

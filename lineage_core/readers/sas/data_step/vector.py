@@ -36,6 +36,7 @@ class Vector:
         self.names: dict[str, str] = {}
         self.types: dict[str, str] = {}
         self.retained: set[str] = set()
+        self.ordered: set[str] = set()
         self.hidden: set[str] = {"_n_", "_error_", "_iorc_", "_infile_", "_file_", "_i_"}
         """Those that are never written out."""
         self.order: list[Reference] = []
@@ -44,6 +45,8 @@ class Vector:
         """After a GOTO or a LINK, any statement may be skipped or met again."""
         self._before_inputs: list[str] | None = None
         self._seen_in_input: set[str] = set()
+        self._read_unset: set[str] = set()
+        """Read where only an input could have given them a value."""
         self._loops = [_Loop({})]
 
     def mention(self, name: str) -> str:
@@ -82,6 +85,7 @@ class Vector:
         versions = self.versions(key)
         if versions[:1] == (self.inputs,):
             self._seen_in_input.add(key)
+            self._read_unset.update([key] * (len(versions) == 1))
         return [self._reference(key, version, effect, span) for version in versions]
 
     def _reference(self, key: str, version: int, effect: Effect, span: Span | None = None) -> Reference:
@@ -89,7 +93,8 @@ class Vector:
         if version != self.inputs or key not in self.assigned:
             return reference
         # Of an unknown layout, a variable that the step keeps for itself is no part, and one that it sets may be.
-        if key in self.retained or key in self.hidden or key in (self._before_inputs or ()):
+        is_declared = key in (self._before_inputs or ()) and key not in self._read_unset
+        if key not in self.ordered and (key in self.retained or key in self.hidden or is_declared):
             return replace(reference, otherwise=Reference(None, (), effect))
         return replace(reference, doubtful=key not in self._seen_in_input)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas.macros.quoting import unmasked
+from lineage_core.readers.sas.macros.random_text import has_draw
 
 Value: TypeAlias = int | float | str | None
 """None is unknown."""
@@ -94,6 +95,8 @@ class _Evaluator:
         if sign == "in":
             return int(number_text(left) in re.split(r"[\s,]+", number_text(right)))
         if sign in _COMPARISONS:
+            if sign not in ("eq", "ne") and has_draw(f"{left}{right}"):
+                return None
             as_text = isinstance(left, str) or isinstance(right, str)
             return int(getattr(operator, sign)(*(map(number_text, (left, right)) if as_text else (left, right))))
         result = None if isinstance(left, str) or isinstance(right, str) else _ARITHMETIC[sign](left, right)

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Sequence
 
 from lineage_core.readers.placeholders import has_placeholder, revealed
-from lineage_core.readers.sas.macros import text_functions
+from lineage_core.readers.sas.macros import random_text, text_functions
 from lineage_core.readers.sas.macros.arithmetic import evaluate, number_text
 from lineage_core.readers.sas.macros.quoting import masked, unmasked
 from lineage_core.readers.sas.macros.symbols import unknown
 from lineage_core.readers.sas.session import Session
 
-_QUOTING = {"str": False, "quote": False, "bquote": False, "nrstr": True, "nrquote": True, "nrbquote": True}
+QUOTING = {"str": False, "quote": False, "bquote": False, "nrstr": True, "nrquote": True, "nrbquote": True}
 _ABOUT_THE_SESSION = frozenset(
     {"sysget", "sysprod", "sysmacexec", "sysmacexist", "sysmexecdepth", "sysmexecname", "sysrc", "symglobl", "symlocal"}
 )
@@ -37,20 +37,21 @@ def function_named(name: str) -> str | None:
             plain in text_functions.MACRO_FUNCTIONS
             or plain in _OTHERS
             or plain in _ABOUT_THE_SESSION
-            or name in _QUOTING
+            or name in QUOTING
         ):
             return plain
     return None
 
 
 def call(session: Session, name: str, plain: str, arguments: Sequence[str]) -> str:
-    if name in _QUOTING:
-        return masked(",".join(arguments), triggers=_QUOTING[name])
-    arguments = [each.strip() for each in arguments]
+    if name in QUOTING:
+        return masked(",".join(arguments), triggers=QUOTING[name])
+    # SAS reads the end of a line as a blank.
+    arguments = [each.strip().replace("\n", " ").replace("\t", " ") for each in arguments]
     result = _result(session, plain, arguments)
     if result is None:
         # The unknown parts stay whole, since one of them may be a variable that data was put in.
-        inside = ",".join(map(unmasked, arguments))
+        inside = ",".join(map(_as_code, arguments))
         return unknown(f"%{name}(") + unknown(revealed(inside)) + unknown(")")
     return masked(result, triggers=True) if name.startswith("q") or name == "superq" else result
 
@@ -79,14 +80,39 @@ def _result(session: Session, name: str, arguments: Sequence[str]) -> str | None
 
 def _step_function(session: Session, name: str, arguments: Sequence[str], layout: str) -> str | None:
     if name == "pathname":
-        return session.libraries.path_of(unmasked(arguments[0]).lower())
+        return session.libraries.path_of(_as_code(arguments[0]).lower())
     if name in ("uuidgen", "ranuni", "rand"):
-        return session.fresh(f"{name}()")
+        session.draws += 1
+        return random_text.drawn(name, session.draws) or session.fresh(f"{name}()")
+    if name in ("fileref", "libref") and random_text.has_draw(arguments[0]):
+        return str(int(not session.libraries.is_assigned(_as_code(arguments[0]).lower())))
     if name == "dosubl":
         session.gap("generated-code", "DOSUBL runs code that is not followed.", anywhere=True)
     if name in ("libname", "filename") and len(arguments) > 1:
-        session.libraries.assign_by_function(name, *map(unmasked, arguments[:2]))
+        _assign(session, name, *map(_as_code, [*arguments, ""][:3]))
     return _applied(name, arguments, sysfunc=True, layout=layout)
+
+
+def _as_code(text: str) -> str:
+    return random_text.shown(unmasked(text))
+
+
+def _assign(session: Session, function: str, reference: str, path: str, device: str) -> None:
+    """FILENAME is given the name of the variable that holds the fileref, and makes one up if that is empty."""
+    if function == "libname":
+        session.libraries.assign(reference.lower(), path.strip("'\""))
+        return
+    if not (fileref := session.variable(reference.lower())):
+        session.draws += 1
+        fileref = (random_text.drawn("uuidgen", session.draws) or session.fresh("filename()"))[:8]
+        session.symbols.let(reference.lower(), fileref)
+    session.libraries.filerefs[_as_code(fileref).lower()] = "" if device else path.strip("'\"")
+
+
+def code_chosen_by_ifc(call: str) -> list[str] | None:
+    """The test and both results of an IFC that chooses between macro statements, as an %IF for open code."""
+    step = _STEP_CALL.fullmatch(call) if masked(";") in call else None
+    return [*split_arguments(step[2]), "", ""][:3] if step and step[1].lower() == "ifc" else None
 
 
 def _applied(name: str, arguments: Sequence[str], *, sysfunc: bool, layout: str = "") -> str | None:
@@ -99,6 +125,8 @@ def _applied(name: str, arguments: Sequence[str], *, sysfunc: bool, layout: str 
 
 def split_arguments(text: str) -> list[str]:
     """At the commas outside brackets and quotes."""
+    if "," not in text:
+        return [text.strip()]
     arguments, depth, done = [], 0, 0
     for sign in _ARGUMENT_SIGN.finditer(text):
         depth += (sign[0] == "(") - (sign[0] == ")")

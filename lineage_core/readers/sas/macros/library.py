@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Library:
 
     def nodes_of(self, source: Source, *, report_faults: bool = True) -> n.Nodes:
         nodes, faults = _parsed(source.text.text)
+        self._session.sources += [source] * (source not in self._session.sources)
         if report_faults and source.position not in self._reported:
             self._reported.add(source.position)
             for message, start, end in faults:
@@ -83,10 +85,26 @@ class Library:
         """The files of an %INCLUDE."""
         for item in _INCLUDED.finditer(text):
             paths = [item[1] or item[2]] if item[1] or item[2] else self._paths(item[3], item[4]) if item[3] else []
-            yield from filter(None, (self.open(path, near) for path in paths))
+            yield from filter(None, (self.open(each, near) for path in paths for each in self._matching(path)))
+
+    def _matching(self, path: str) -> list[str]:
+        """`jobs/*.sas` is every such file of the one folder that its known end leads to."""
+        *folders, pattern = path.replace("\\", "/").lower().split("/")
+        if "*" not in pattern or not folders:
+            return [path]
+        tails = [f"/{'/'.join(folders[start:])}" for start in range(len(folders))]
+        entries = [
+            each for each in self._lookup.all_of_format("sas") if fnmatchcase(each.location.name.lower(), pattern)
+        ]
+        for tail in tails:
+            found = [each.location for each in entries if each.location.parent.as_posix().lower().endswith(tail)]
+            if len({each.parent for each in found}) == 1:
+                folder = path[: -len(pattern)]
+                return [folder + each.name for each in found]
+        return [path]
 
     def _paths(self, fileref: str, members: str | None) -> list[str]:
-        folder = self._session.libraries.filerefs.get(fileref.lower())
+        folder = self._session.libraries.fileref(fileref.lower())
         if members is not None:
             names = [each.strip("'\"") for each in re.split(r"[\s,]+", members.strip())]
             return [f"{folder or '&' + fileref}/{name if '.' in name else name + '.sas'}" for name in names]
@@ -134,5 +152,5 @@ def _definitions(nodes: n.Nodes) -> Iterator[n.Definition]:
         if isinstance(node, n.Definition):
             yield from _definitions(node.body)
             yield node
-        elif isinstance(node, n.If | n.Do):
-            yield from _definitions(node.body if isinstance(node, n.Do) else node.then + node.otherwise)
+        for block in n.blocks(node):
+            yield from _definitions(block)

@@ -68,3 +68,8 @@ class Definition(Node):
     parameters: list[Nodes] | None
     takes_any: bool
     body: Nodes
+
+
+def blocks(node: Node) -> list[Nodes]:
+    """The code inside a %DO or an %IF."""
+    return [node.body] if isinstance(node, Do) else [node.then, node.otherwise] if isinstance(node, If) else []

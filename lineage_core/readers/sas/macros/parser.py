@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 
 from lineage_core.readers.sas.macros import nodes as n
 from lineage_core.readers.sas.macros.quoting import masked
@@ -14,7 +15,8 @@ Fault = tuple[str, int, int]
 _PLAIN = r"""[;'"]|/\*|&+(?=[^\W\d])|%(?=&?[^\W\d]|\*)"""
 _IN_CODE, _IN_ARGUMENTS = re.compile(_PLAIN), re.compile(rf"{_PLAIN}|[(),]")
 _IN_QUOTING = re.compile(rf"{_PLAIN}|[()]|%['\"()%]")
-_IN_STRING = re.compile(r'"|&+(?=[^\W\d])|%(?=[^\W\d])')
+_IN_BQUOTE = re.compile(rf"{_PLAIN}|[()]")
+_IN_STRING = {mark: re.compile(rf"{mark}|&+(?=[^\W\d])|%(?=[^\W\d])") for mark in "'\""}
 _VARIABLE = re.compile(r"(?:&+[^\W\d]\w*)++(?:\.++(?:\w*(?:&+[^\W\d]\w*)+\.*+)*+)?")
 _SIMPLE_VARIABLE = re.compile(r"&\w++(?!&)\.?")
 _WORD = re.compile(r"%(\w+)")
@@ -29,6 +31,7 @@ _STATEMENT_START = re.compile(
     r"|(?P<word>(?:datalines|cards|lines|parmcards)(?P<four>4?)\s*;))",
     re.IGNORECASE | re.DOTALL,
 )
+_REMARK_WITH_STRING = re.compile(r"[^;']*\s'[^'\n]*'[ \t]*;")
 _NEXT_STEP = re.compile(r"^[ \t]*(?:data\s|proc\s|%macro\s)|\Z", re.IGNORECASE | re.MULTILINE)
 _STATEMENTS = frozenset(
     "let put global local include inc goto return abort symdel syscall sysexec syslput sysrput sysmacdelete"  # noqa: SIM905
@@ -36,7 +39,11 @@ _STATEMENTS = frozenset(
 )
 _KEYWORDS = frozenset({"then", "else", "end", "mend", "to", "by"})
 _BLOCK_ENDS = ("end", "mend")
-_QUOTING = frozenset({"str", "nrstr", "quote", "nrquote", "bquote", "nrbquote"})
+_RESERVED = _STATEMENTS | _KEYWORDS | {"if", "do", "macro"}
+_ESCAPING = frozenset({"str", "nrstr", "quote", "nrquote"})
+_REST_OF_NAME = re.compile(r"(?:&+[^\W\d]\w*+\.?\w*+)+")
+_SWITCHED_PUT = re.compile(r"%&\w+\.put\b", re.IGNORECASE)
+"""With `*` in the variable it is a comment, and with nothing, a %PUT."""
 
 
 def parse(text: str, *, is_value: bool = False) -> tuple[n.Nodes, list[Fault]]:
@@ -101,7 +108,8 @@ class _Parser:
             is_code = self._macros and "%" in remark and not (remark.count("'") % 2 or remark.count('"') % 2)
             if is_code and re.search(r"%(?:[^\W\d]\w*\s*[(;]|(?i:let|if|do|end|put|else|mend)\b)", remark):
                 return False
-            self.at = start.end()
+            quoting = _REMARK_WITH_STRING.match(self._text, start.start("remark")) if self._macros else None
+            self.at = (quoting or start).end()
             return True
         last = re.compile(r"^;;;;|\Z" if start["four"] else r"^(?=.*;)|\Z", re.MULTILINE)
         ending = last.search(self._text, self._text.find("\n", start.end()) + 1 or len(self._text))
@@ -140,11 +148,14 @@ class _Parser:
         elif mark == "'" or not ("&" in whole[0] or "%" in whole[0]):
             self._literal(found, whole.end())
         else:
-            self._literal(found, start + 1)
-            while (special := _IN_STRING.search(text, self.at)) and special[0] != '"':
-                self._literal(found, special.start())
-                self._special(found, special[0], quoted=True)
-            self._literal(found, special.end() if special else len(text))
+            self._with_triggers(found, mark)
+
+    def _with_triggers(self, found: n.Nodes, mark: str) -> None:
+        self._literal(found, self.at + 1)
+        while (special := _IN_STRING[mark].search(self._text, self.at)) and special[0] != mark:
+            self._literal(found, special.start())
+            self._special(found, special[0], quoted=True)
+        self._literal(found, special.end() if special else len(self._text))
 
     def _has_run_on(self, string: re.Match[str]) -> bool:
         """Code in a string is normal in an argument, as for CALL EXECUTE."""
@@ -155,10 +166,13 @@ class _Parser:
     def _trigger(self, quoted: bool) -> n.Nodes:
         start, word = self.at, self._word()
         self.at += 1 + len(word)
-        if not word:
-            self.at = _end_of(_VARIABLE, self._text, self.at)
-            word = self._text[start + 1 : self.at]
-        if quoted and (word in _STATEMENTS or word in _KEYWORDS or word in ("if", "do", "macro")):
+        if not word and (hidden := _SWITCHED_PUT.match(self._text, start)):
+            self.at = hidden.end()
+            word = "put"
+        elif word not in _RESERVED and (rest := _REST_OF_NAME.match(self._text, self.at)) and not quoted:
+            self.at = rest.end()
+            word += rest[0]
+        if quoted and word in _RESERVED:
             return [n.Text(start, self.at, self._text[start : self.at])]
         if word == "macro":
             return self._definition(start)
@@ -170,15 +184,26 @@ class _Parser:
         if word in _KEYWORDS:
             self.faults.append((f"This %{word} belongs to nothing.", start, self.at))
             return []
-        if self._macros and not quoted and self._between_statements and self._accept(":"):
+        if self._macros and not quoted and self._is_label(word) and self._accept(":"):
             return [n.Label(start, self.at, word)]
         arguments = self._arguments(word) if self._accept("(") else None
         return [n.MacroCall(start, self.at, word, arguments, quoted)]
 
+    def _is_label(self, word: str) -> bool:
+        """Inside a statement, `%name:` may also be a call that gives a prefix."""
+        if not self._text.startswith(":", _end_of(_BLANK, self._text, self.at)):
+            return False
+        return self._between_statements or word in self._jumped_to
+
+    @cached_property
+    def _jumped_to(self) -> set[str]:
+        return set(re.findall(r"%goto\s+(\w+)", self._text.lower()))
+
     def _arguments(self, function: str) -> list[n.Nodes]:
         text, start, depth = self._text, self.at, 0
         arguments: list[n.Nodes] = [[]]
-        while special := (_IN_QUOTING if function in _QUOTING else _IN_ARGUMENTS).search(text, self.at):
+        signs = _IN_QUOTING if function in _ESCAPING else _IN_BQUOTE if function.endswith("bquote") else _IN_ARGUMENTS
+        while special := signs.search(text, self.at):
             self._literal(found := arguments[-1], special.start())
             sign = special[0]
             if (sign == ")" and not depth) or (self._word() == "mend" and function != "nrstr"):
@@ -193,6 +218,8 @@ class _Parser:
             elif sign in "(),;" or self._is_plain_in(function, sign):
                 depth += (sign == "(") - (sign == ")")
                 self._literal(found, special.end())
+            elif sign == "'" and function.endswith("bquote"):  # It masks the quotes, so they hide nothing.
+                self._with_triggers(found, sign)
             else:
                 self._special(found, sign)
         self.at = min(text.find(";", start) % (len(text) + 1), text.find("\n", start) % (len(text) + 1))
@@ -216,7 +243,8 @@ class _Parser:
             if not self._accept("%if"):
                 last.otherwise = self._action()
                 break
-            last.otherwise = [last := self._branch(self.at - len("%if"))]
+            following = self._branch(self.at - len("%if"))
+            last.otherwise, last = [following], following
         return first
 
     def _branch(self, start: int) -> n.If:

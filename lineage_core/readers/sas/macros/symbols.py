@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from lineage_core.readers.placeholders import disguised
@@ -72,9 +72,29 @@ class Symbols:
                     outcome[depth, name] = self.tables[depth].pop(name, None)
                     self.tables[depth] |= {} if old is None else {name: old}
 
-    def merge(self, outcomes: Sequence[Changes]) -> None:
-        """Go on from any one of these trials. A variable that they leave with different values is unknown."""
+    def merge(self, outcomes: Sequence[Changes], either: Callable[[str, Sequence[str]], str]) -> None:
+        """Go on from any one of these trials. `either` gives a value where they leave different ones."""
         for depth, name in dict.fromkeys(key for outcome in outcomes for key in outcome):
-            values = {outcome.get((depth, name), self.tables[depth].get(name)) for outcome in outcomes} - {None}
+            left = (outcome.get((depth, name), self.tables[depth].get(name)) for outcome in outcomes)
             # Code that uses a variable which only one branch makes can only mean that branch's value.
-            self.put(depth, name, unknown(f"&{name}") if len(values) > 1 else next(iter(values), None))
+            values = [value for value in left if value is not None]
+            self.put(depth, name, either(f"&{name}", values) if len(set(values)) > 1 else next(iter(values), None))
+
+    def after(self, changes: Changes) -> list[Table]:
+        """A copy of the tables, with the changes made."""
+        tables = [dict(table) for table in self.tables]
+        for (depth, name), value in changes.items():
+            tables[depth][name] = value or ""
+        return tables
+
+    def rejoin(self, tables: Sequence[Table]) -> None:
+        """Another way leads here, with these tables. What it never filled in, it cannot mean to use."""
+        for depth, (ours, theirs) in enumerate(zip(self.tables, tables, strict=False)):
+            for name, value in sorted(theirs.items() - ours.items()) if theirs != ours else ():
+                if value:
+                    self.put(depth, name, unknown(f"&{name}") if name in ours else value)
+
+    def forget_empty(self, depths: Iterable[int]) -> None:
+        for depth in depths:
+            for name in [each for each, value in self.tables[depth].items() if not value]:
+                self.put(depth, name, unknown(f"&{name}"))

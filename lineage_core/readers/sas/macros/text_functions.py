@@ -8,6 +8,7 @@ import string
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from lineage_core.readers.sas.macros import dates
 from lineage_core.readers.sas.macros.arithmetic import evaluate, number_text
 
 _DELIMITERS = " !$%&()*+,-./;<^|"
@@ -61,6 +62,20 @@ def _compress(text: str, listed: str | None = None, modifiers: str = "") -> str:
     return "".join(each for each in text if (each in characters) == ("k" in modifiers.lower()))
 
 
+def _among(listed: str, modifiers: str = "") -> Callable[[str], bool]:
+    if set(modifiers.lower()) - {*_CLASSES, *"ikv"}:
+        raise ValueError(modifiers)
+    characters, wanted = _characters(listed, modifiers), not set(modifiers.lower()) & set("kv")
+    characters += characters.swapcase() * ("i" in modifiers.lower())
+    return lambda each: (each in characters) == wanted
+
+
+def _count(text: str, sought: str, modifiers: str = "") -> int:
+    if "i" in modifiers.lower():
+        text, sought = text.lower(), sought.lower()
+    return text.count(sought) if sought else 0
+
+
 def _find(text: str, sought: str, *options: str) -> int:
     start = next((_whole(each) for each in options if each.lstrip("-").isdigit()), 1)
     if any("i" in each.lower() for each in options):
@@ -81,11 +96,17 @@ def _word_position(text: str, word: str, delimiters: str = " ", modifiers: str =
 
 
 def _formatted(value: str, layout: str) -> str:
+    if dates.is_layout(layout):
+        return dates.written(value, layout)
     plain = re.fullmatch(r"(?i)(z|best|)(\d{0,2})\.(\d?)", layout.strip())
     if plain is None:
         raise ValueError(layout)
     text = number_text(_number(value)) if plain[1].lower() == "best" else f"{_number(value):.{plain[3] or 0}f}"
     return text.zfill(int(plain[2] or 0)) if plain[1].lower() == "z" else text
+
+
+def _read(text: str, layout: str) -> float:
+    return dates.read(text, layout) if dates.is_layout(layout) else _number(_formatted(text, layout) and text)
 
 
 def _dequoted(text: str) -> str:
@@ -112,6 +133,9 @@ _STEP_FUNCTIONS: dict[str, Callable[..., Any]] = {
     **MACRO_FUNCTIONS,
     "length": lambda text: len(text.rstrip()) or 1,
     "lengthn": lambda text: len(text.rstrip()),
+    "lengthc": len,
+    "char": lambda text, position: _substr(text, position, "1"),
+    "first": lambda text: text[:1],
     "strip": str.strip,
     "trimn": str.rstrip,
     "propcase": str.title,
@@ -120,13 +144,13 @@ _STEP_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "compress": _compress,
     "substrn": _substr,
     "countw": lambda *arguments: len(_words(*arguments)),
-    "count": lambda text, sought: text.count(sought) if sought else 0,
-    "countc": lambda text, listed: sum(each in listed for each in text),
+    "count": _count,
+    "countc": lambda text, *wanted: sum(map(_among(*wanted), text)),
     "find": _find,
     "findw": _word_position,
     "indexw": _word_position,
     "indexc": lambda text, *listed: _first_of(text, "".join(listed).__contains__),
-    "findc": lambda text, listed: _first_of(text, listed.__contains__),
+    "findc": lambda text, *wanted: _first_of(text, _among(*wanted)),
     "anyalpha": lambda text: _first_of(text, str.isalpha),
     "anydigit": lambda text: _first_of(text, str.isdigit),
     "notdigit": lambda text: _first_of(text, lambda each: not each.isdigit()),
@@ -146,7 +170,13 @@ _STEP_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ifc": lambda test, yes, no="", *_: yes if _number(test) else no,
     "ifn": lambda test, yes, no=".", *_: _number(yes if _number(test) else no),
     "putn": _formatted,
-    "inputn": lambda value, layout: _number(_formatted(value, layout) and value),
+    "inputn": _read,
+    "mdy": dates.from_parts,
+    "intnx": dates.moved,
+    "year": lambda value: dates.day_of(value).year,
+    "qtr": lambda value: (dates.day_of(value).month + 2) // 3,
+    "month": lambda value: dates.day_of(value).month,
+    "day": lambda value: dates.day_of(value).day,
     "abs": lambda value: abs(_number(value)),
     "ceil": lambda value: math.ceil(_number(value)),
     "floor": lambda value: math.floor(_number(value)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from lineage_core.model import ALL, Effect, Mode, Name, Output, Reference, Scope, Space, Write
+from lineage_core.model import ALL, Effect, Mode, Name, Output, Read, Reference, Scope, Space, Write
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, datasets_in
 from lineage_core.readers.sas.procedures import library_management, reshaping
@@ -15,7 +15,7 @@ from lineage_core.readers.sas.statements import Statement
 
 _WITHOUT_DATA = frozenset(
     "options optsave optload printto template catalog setinit product_status pwencode registry greplay gslide fcmp"  # noqa: SIM905
-    " proto odstext odslist document power plan http fontreg goptions stream metadata metalib display pmenu".split()
+    " proto odstext odslist document power plan fontreg goptions stream metadata metalib display pmenu".split()
 )
 _OTHER_LANGUAGES = frozenset({"ds2", "lua", "groovy", "python", "cas", "optmodel", "cimport", "cport"})
 _INPUT_OPTION = re.compile(
@@ -107,6 +107,16 @@ def _export(step: ProcedureStep) -> None:
         )
 
 
+def _http(step: ProcedureStep) -> None:
+    """The response is the address's content. A query string is left off, since it may hold a key."""
+    plan, libraries = step.plan, step.session.libraries
+    if response := _file(step, "out", writing=True):
+        for url in (each for each in step.options.get("url", ())[:1] if each.kind == t.STRING):
+            address = libraries.file(url._replace(text=f'"{url.value.partition("?")[0]}"'), writing=False)
+            plan.inputs += [Read(address)] if address else []
+        plan.writes.append(Write(response, Mode.REPLACE, "file"))
+
+
 def _contents(step: ProcedureStep) -> None:
     is_library = step.data.token.key.endswith("_all_")
     library_management.describe(step.plan, step.heading, None if is_library else step.read())
@@ -156,5 +166,6 @@ _RULES: dict[str, Callable[[ProcedureStep], None]] = {
     "import": _import,
     "export": _export,
     "format": _format,
+    "http": _http,
     "iml": _iml,
 }

@@ -6,12 +6,13 @@ import itertools
 from collections.abc import Sequence
 
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Write
+from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
 from lineage_core.readers.sas.procedures.reshaping import append_to
 from lineage_core.readers.sas.procedures.step import ProcedureStep, dataset_option
-from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.session import BulkCopy, Session
 from lineage_core.readers.sas.statements import Statement
 
 
@@ -60,13 +61,16 @@ def _copy(plan: StepPlan, heading: Statement, statements: Sequence[Statement], d
         plan.gap("unreadable-step", "This does not say which libraries it copies between.", heading.span)
         return
     left_out = {member.lower() for member in _members(session, source, excluded)}
+    member_of = session.libraries.members_now(source)
     members = _members(session, source, selected) if selected else _made(session, source)
     if not selected and source.lower() != "work":
-        message = f"This copies every table of {source}, and only those that this program made are known."
+        message = f"This copies every table of {revealed(source)}, and only those that this program names are known."
         session.gap("unknown-name", message, heading.span, anywhere=True)
+        if target.lower() == "work":
+            session.bulk_copies.append(BulkCopy(source.lower(), member_of, left_out, plan.span))
     for member in (each for each in members if each.lower() not in left_out):
         old, new = (
-            session.libraries.member(source, member, writing=False),
+            member_of(member),
             session.libraries.member(target, member, writing=True),
         )
         plan.writes.append(Write(new, Mode.REPLACE, scope=plan.copy_of(plan.read(old))))

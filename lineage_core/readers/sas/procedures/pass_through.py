@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from lineage_core.model import Mode, Name, Severity, Write
+from lineage_core.model import Effect, Mode, Name, Operation, Read, Reference, Severity, Write, input_relation
+from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import StepPlan
-from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.session import VALUE, Session
 from lineage_core.readers.sas.statements import Statement
 
 if TYPE_CHECKING:
     from lineage_core.readers.sql.embedded import EmbeddedSql
     from lineage_core.readers.sql.scripts.code import Code
+
+
+_AT_MOST_WARNING = {Severity.ERROR: Severity.WARNING}
+_PASSED_TEXT = re.compile(r"(?:execute|connection\s+to\s+\S+?)\s*\((.{0,2000}?)\)\s*(?:by\s+\S+\s*)?;", re.DOTALL)
+
+
+@lru_cache(maxsize=64)
+def _dialect_marked_in(text: str) -> str:
+    from lineage_core.readers.sql.dialects import dialect_notes
+
+    notes = dialect_notes("\n".join(_PASSED_TEXT.findall(text.lower())))
+    return notes[0].partition(":")[2].split()[0] if notes else ""
 
 
 class Connections:
@@ -29,13 +45,22 @@ class Connections:
         engine = self._session.libraries.library(named).engine if t.key_at(tokens, 1) == "using" else named
         self._engines[t.key_at(tokens, 4) if t.key_at(tokens, 3) == "as" else named] = engine
 
+    @cached_property
+    def _marked_dialect(self) -> str:
+        """For ODBC, or a connection made elsewhere. It is settled once, since temporary tables last a connection."""
+        marked = Counter(_dialect_marked_in(each.text.text) for each in self._session.sources)
+        return next((dialect for dialect, _ in marked.most_common() if dialect), "generic")
+
     def _code(self, statement: Statement, connection: str, inside: t.Tokens) -> tuple[EmbeddedSql, Code]:
+        from lineage_core.readers.sql.dialects import GENERIC
         from lineage_core.readers.sql.embedded import EmbeddedSql, dialect_called  # Many programs need no SQL parser.
 
         settings = self._session.lookup.settings
         given = {name.lower(): dialect for name, dialect in settings.sas.dialects.items()}
         engine = self._engines.get(connection, connection)
         dialect = dialect_called(given.get(connection) or given.get(engine) or engine, settings.dialect)
+        if dialect == GENERIC and connection not in given and engine not in given:
+            dialect = self._marked_dialect
         if (connection, dialect) not in self._readers:
             self._readers[connection, dialect] = EmbeddedSql(dialect, self._session.lookup)
         reader, start = self._readers[connection, dialect], inside[0].start if inside else 0
@@ -52,10 +77,11 @@ class Connections:
                 replace(write, conditional=write.conditional or bool(operation.span.under))
                 for write in operation.outputs
             )
-            session.add_operation(replace(operation, outputs=tuple(writes)))
+            session.add_operation(self._with_variables(replace(operation, outputs=tuple(writes)), tokens))
         # Both branches of a macro may be in the text, so a fault in it need not be the author's.
         session.diagnostics += [
-            replace(d, severity=Severity.WARNING) if d.severity is Severity.ERROR else d for d in program.diagnostics
+            replace(each, message=revealed(each.message), severity=_AT_MOST_WARNING.get(each.severity, each.severity))
+            for each in program.diagnostics
         ]
 
     def query(self, plan: StepPlan, statement: Statement, connection: str, inside: t.Tokens) -> int:
@@ -75,5 +101,19 @@ class Connections:
         else:
             inner.writes.append(Write(result, Mode.REPLACE, "result", scope=scope))
             session.diagnostics += inner.diagnostics()
-            session.add_operation(inner.operation("pass_through"))
+            session.add_operation(self._with_variables(inner.operation("pass_through"), inside))
         return plan.read(result)
+
+    def _with_variables(self, operation: Operation, tokens: t.Tokens) -> Operation:
+        """A macro variable that was filled from data is text to the database, so it is shown as bearing on the rows."""
+        variables = self._session.data_behind(" ".join(token.text for token in tokens if has_placeholder(token.text)))
+        if not variables:
+            return operation
+        relations = (input_relation(len(operation.inputs) + number) for number in range(len(variables)))
+        rows = [Reference(VALUE, ((each,),), Effect.FILTER, operation.span, optional=True) for each in relations]
+        written = {write.scope for write in operation.outputs}
+        scopes = (
+            replace(scope, rows=(*scope.rows, *rows)) if number in written else scope
+            for number, scope in enumerate(operation.derivations)
+        )
+        return replace(operation, inputs=(*operation.inputs, *map(Read, variables)), derivations=tuple(scopes))

@@ -41,9 +41,7 @@ def append_to(plan: StepPlan, base: Dataset, relation: int) -> None:
     """The base is created if it is absent. Otherwise its layout wins, and its own options are ignored."""
     if (name := plan.name_of(base, writing=True)) is None:
         return
-    is_new = name.temporary and not any(
-        other.parts[-1].lower() == name.parts[-1].lower() for other in plan.session.existing(name)
-    )
+    is_new = name.temporary and not plan.session.exists(name)
     scope = plan.copy_of(relation, implicit=True)
     plan.output(base._replace(options={}), scope, Mode.REPLACE if is_new else Mode.APPEND)
     plan.writes[-1] = replace(plan.writes[-1], within_layout=not is_new)

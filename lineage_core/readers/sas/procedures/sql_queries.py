@@ -23,7 +23,7 @@ from lineage_core.model.plan import UNNAMED
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import StepPlan, datasets_in
-from lineage_core.readers.sas.expressions import WHERE_WORDS
+from lineage_core.readers.sas.expressions import is_operator
 from lineage_core.readers.sas.statements import Statement
 
 _SET_WORDS = frozenset({"union", "except", "intersect"})
@@ -36,24 +36,8 @@ _CLAUSES = {
     "order": Effect.SORT,
 }
 _JOIN_WORDS = frozenset({"inner", "left", "right", "full", "outer", "cross", "natural", "union"})
-_WORDS = WHERE_WORDS | {
-    "case",
-    "when",
-    "then",
-    "else",
-    "end",
-    "distinct",
-    "unique",
-    "exists",
-    "any",
-    "all",
-    "some",
-    "asc",
-    "desc",
-    "descending",
-    "ascending",
-    "user",
-}
+_WORDS = frozenset({"case", "when", "then", "else", "distinct", "calculated", "null", "user"})
+_TRIMMED_SIDES = ("leading", "trailing", "both")
 _MODIFIERS = frozenset({"format", "informat", "length", "label", "len", "f", "transcode"})
 _AGGREGATES = frozenset(
     "avg mean count freq n css cv max min nmiss prt range std stderr sum sumwgt t uss var median".split()  # noqa: SIM905
@@ -113,8 +97,11 @@ class Queries:
                 sources = sources[: 1 + ("inte" in words)]
             elif not words & {"all", "oute"}:
                 rows = [Reference(ALL, ((own,),), Effect.GROUP_BY, span)]
+            # Without CORR, OUTER UNION sets the columns side by side.
+            apart = (Selector(tuple(sources), None),) * ("oute" in words and "corr" not in words)
+            combine = Combine.LISTED if apart else combine
             plan.scopes[own] = Scope(
-                label * (at == cuts[-1]), plan.span, tuple(sources), (), tuple(rows), combine, implicit=True
+                label * (at == cuts[-1]), plan.span, tuple(sources), apart, tuple(rows), combine, implicit=True
             )
             result = own
         return result
@@ -240,12 +227,7 @@ class Queries:
                 found += self._bracketed(tokens, at, end, frame, how, span)
             elif token.kind == t.FORMAT or has_placeholder(token.text):
                 found += self._plan.behind(token, how, span)
-            elif (
-                token.kind == t.NAME
-                and token.key not in _WORDS
-                and t.key_at(tokens, at + 1) != "("
-                and token.key != "calculated"
-            ):
+            elif token.kind == t.NAME and t.key_at(tokens, at + 1) != "(" and not _is_word(tokens, at):
                 found.append(self._column(token, t.key_at(tokens, at - 1) == "calculated", frame, how, span))
         return found
 
@@ -283,6 +265,14 @@ class Queries:
         ]
 
 
+def _is_word(tokens: t.Tokens, at: int) -> bool:
+    """Rather than a column."""
+    key = tokens[at].key
+    if key in _TRIMMED_SIDES or key == "from":
+        return key == "from" or any(token.key == "from" for token in tokens)
+    return key in _WORDS or is_operator(tokens, at)
+
+
 def _is_query(tokens: t.Tokens) -> bool:
     """Rather than a join in brackets, which may start with a query in brackets of its own."""
     if t.key_at(tokens, 0) != "(":
@@ -307,5 +297,5 @@ def _operands(tokens: t.Tokens) -> Iterator[tuple[int, int, bool]]:
 def _starts_modifier(tokens: t.Tokens, at: int, key: str) -> bool:
     """A bare string after a value is its label."""
     before = tokens[at - 1]
-    follows_value = before.key in (")", "end") or (before.kind != t.SIGN and before.key not in _WORDS)
+    follows_value = before.key in (")", "end") or (before.kind != t.SIGN and not _is_word(tokens, at - 1))
     return follows_value and (tokens[at].kind == t.STRING or (key in _MODIFIERS and at + 1 < len(tokens)))

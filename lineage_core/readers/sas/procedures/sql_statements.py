@@ -13,7 +13,9 @@ from lineage_core.readers.sas.procedures.pass_through import Connections
 from lineage_core.readers.sas.procedures.sql_queries import Frame, Queries
 from lineage_core.readers.sas.session import VALUE, Session
 from lineage_core.readers.sas.statements import Statement
+from lineage_core.readers.sas.variants import statement_variants
 
+SQL_WORDS = frozenset({"create", "select", "insert", "update", "delete", "drop", "alter", "execute", "exec"})
 _WITHOUT_LINEAGE = frozenset({"reset", "describe", "validate", "disconnect", "run"})
 _CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "distinct"})
 _MOST_JOINED = 200
@@ -41,7 +43,7 @@ class SqlProcedure:
         last_word = statement.word
         if self._unfinished:
             statement = self._unfinished[-1].extended(statement)
-        variants = statement.variants(self._session.too_many_variants)
+        variants = statement_variants(statement, self._session.too_many_variants)
         if _is_open(variants[0]) and last_word != "quit" and len(self._unfinished) < _MOST_JOINED:
             self._unfinished.append(statement)
             return

@@ -9,6 +9,7 @@ from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
+from lineage_core.readers.sas.expressions import condition_of
 from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement
 
@@ -51,7 +52,7 @@ class ProcedureStep:
         if (relation := plan.input(dataset or self.data)) is None:
             return plan.add(Scope("", plan.span))
         for where in self.named("where"):
-            relation = plan.filtered(relation, where, where.tokens[1:])
+            relation = plan.filtered(relation, where, condition_of(where.tokens))
         return relation
 
     def variables(self, *words: str) -> list[Item]:

@@ -1,0 +1,56 @@
+"""What a DATA step's statements may do, which has to be known before the first of them is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lineage_core.readers.sas import lists
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.statements import Statement
+
+_BEFORE_ACTION = frozenset({"if", "else", "when", "otherwise", "do"})
+
+
+class Survey(NamedTuple):
+    assigned: set[str]
+    retained: set[str]
+    ordered: set[str]
+    """Retained, but likely to come from an input."""
+    arrays: set[str]
+    """Names that are assigned to, with or without a subscript."""
+    has_jumps: bool
+
+
+def survey(statements: Sequence[Statement]) -> Survey:
+    assigned, retained, arrays, retains, has_jumps = set[str](), set[str](), set[str](), [], False
+    ordered, has_input = set[str](), False
+    for action in (each for statement in statements for each in _action(statement.tokens)):
+        word, after = action[0].key, t.closing(action, 1) + 1 if t.is_bracket(action, 1) else 1
+        sign = t.key_at(action, after)
+        if sign in ("=", "+") and word not in ("put", "input"):
+            (arrays if after > 1 else assigned).add(word)
+            retained.update([word] * (sign == "+" and after == 1))
+            assigned.update([t.key_at(action, 2)] * (word == "substr"))
+        elif word == "retain":
+            retains.append((action[1:], has_input))
+        has_input |= word in ("set", "merge", "update")
+        has_jumps |= word in ("goto", "link", "go") and sign != "="
+    for listed, follows_input in retains:
+        names = {name.lower() for name in lists.names_in(listed)}
+        # Before SET, and with variables that nothing here sets, it only puts the input's columns in order.
+        only_orders = has_input and not follows_input and names - assigned and all(e.kind == t.NAME for e in listed)
+        retained |= names or assigned
+        ordered |= names if only_orders else set()
+    return Survey(assigned, retained, ordered, arrays | assigned, has_jumps)
+
+
+def _action(tokens: t.Tokens) -> Iterator[t.Tokens]:
+    """The statement without its label and the conditions that lead up to it."""
+    at = 2 * (t.key_at(tokens, 1) == ":")
+    while (word := t.key_at(tokens, at)) in _BEFORE_ACTION and t.key_at(tokens, at + 1) != "=":
+        at = 1 + (
+            t.find(tokens, ("then",), at) if word == "if" else t.closing(tokens, at + 1) if word == "when" else at
+        )
+    if at < len(tokens):
+        yield tokens[at:]
