@@ -41,7 +41,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         estate = Path(scratch, "big")
         store = build(estate, records)
         example = services.analyze(services.example_path(), store=Path(scratch, "example.db")).store
-        answers = answer_figures(store, recorded_path(records // 2), recorded_path(records // 2 + 20))
+        answers = answer_figures(store, recorded_path(records // 2), recorded_path(records))
         return [_size(store), *answers, *_browsing(estate, store, example, records, max(int(25 * min(scale, 1)), 1))]
 
 

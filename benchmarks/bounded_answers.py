@@ -11,7 +11,7 @@ from lineage_core import services
 from lineage_core.model import Direction
 from lineage_core.reports.picture import to_svg
 from lineage_core.store import Store
-from ui.tabs import impact, route, trees
+from ui import bounds
 
 
 def answer_figures(path: Path, name: str, other: str) -> list[Figure]:
@@ -21,10 +21,10 @@ def answer_figures(path: Path, name: str, other: str) -> list[Figure]:
     side = Direction.DOWNSTREAM
     answers: dict[str, Callable[[Store], object]] = {
         "search": lambda store: services.search(store, name[-12:]),
-        "the sentence": lambda store: services.answer(store, start, side, max_nodes=trees.ANSWER_NODES),
-        "impact": lambda store: services.impact(store, start, side, max_nodes=impact.MOST_ROWS),
+        "the sentence": lambda store: services.answer(store, start, side, max_nodes=bounds.SENTENCE_NODES),
+        "impact": lambda store: services.impact(store, start, side, max_nodes=bounds.IMPACT_NODES),
         "the picture": lambda store: to_svg(services.picture(store, start)),
-        "a route": lambda store: services.route(store, start, end, max_nodes=route.MOST_SEARCHED),
+        "a route": lambda store: services.route(store, start, end, max_nodes=bounds.ROUTE_NODES),
     }
 
     def ask(answer: Callable[[Store], object]) -> None:

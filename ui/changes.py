@@ -21,7 +21,7 @@ def show_diff(diff: Diff) -> None:
             name, icon = f"lineage-diff.{suffix}", ":material/download:"
             st.download_button(label, partial(write, diff), name, on_click="ignore", icon=icon, size="small")
     if diff.changes:
-        changes, affected = st.columns([3, 2], gap="medium")
+        changes, affected = st.columns(2, gap="medium")
         with changes, st.container(gap="xsmall", key="changes"):
             _changes(diff.changes)
         with affected, st.container(gap="xsmall"):

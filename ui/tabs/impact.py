@@ -11,12 +11,11 @@ from lineage_core.graph import Node
 from lineage_core.model import Direction, Notice, Proof
 from lineage_core.reports.impact import IMPACT_HEADER, impact_csv, query_cells
 from lineage_core.store import Store
-from ui import address, evidence, footnotes, labels, switches
+from ui import address, bounds, evidence, footnotes, labels, switches
 from ui.downloads import download
 from ui.markup import literal
 from ui.workspace import question
 
-MOST_ROWS = 500
 _SIDES = {"What it affects": Direction.DOWNSTREAM, "What it depends on": Direction.UPSTREAM}
 _MEANINGS = {
     "how": "value: it goes into the value. condition: it picks the value. rows: it decides which rows exist.",
@@ -44,7 +43,7 @@ class _Table:
 
 @st.cache_data(max_entries=32, show_spinner=False)
 def _table(_store: Store, _start: Node, direction: Direction, simplified: bool, key: str) -> _Table:
-    found = services.impact(_store, _start, direction, simplified=simplified, max_nodes=MOST_ROWS)
+    found = services.impact(_store, _start, direction, simplified=simplified, max_nodes=bounds.IMPACT_NODES)
     rows = [_Row(row.cells, row.reached.proofs, row.reached.node) for row in found.rows]
     rows += [_Row(query_cells(*_store.evidence([proof])), (proof,)) for proof in found.answer.queries]
     return _Table(found.answer.sentence, rows, found.answer.gaps, found.answer.truncated)
@@ -68,7 +67,7 @@ def show(store: Store, start: Node) -> str:
     key = question(store, start, direction, simplified)
     table = _table(store, start, direction, simplified, key)
     if table.truncated:
-        st.caption(f"These are the nearest {MOST_ROWS:,}. The CSV goes further.")
+        st.caption(f"These are the nearest {bounds.IMPACT_NODES:,}. The CSV goes further.")
     footnotes.show_gaps(store, table.gaps)
     if table.rows:
         _show_proof(store, table.rows[_pick(table.rows, key)])

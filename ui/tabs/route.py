@@ -11,18 +11,17 @@ from lineage_core.model.wording import counted
 from lineage_core.services import View
 from lineage_core.services.routing import RouteAnswer
 from lineage_core.store import Store
-from ui import address, evidence, footnotes, labels, switches
+from ui import address, bounds, evidence, footnotes, labels, switches
 from ui.markup import literal
 from ui.search import name_list, search_box
 from ui.workspace import question
 
-MOST_SEARCHED = 2_000
 _SUGGESTED, _LOOKED_AT = 6, 200
 
 
 @st.cache_data(max_entries=32, show_spinner=False)
 def _routes(_store: Store, _start: Node, _end: Node, _view: View, key: str) -> RouteAnswer:
-    return services.route(_store, _start, _end, _view, max_nodes=MOST_SEARCHED)
+    return services.route(_store, _start, _end, _view, max_nodes=bounds.ROUTE_NODES)
 
 
 @st.cache_data(max_entries=32, show_spinner=False)

@@ -12,14 +12,11 @@ from lineage_core.model import Direction, Notice, Proof
 from lineage_core.services import View
 from lineage_core.services.audit import own_proofs
 from lineage_core.store import Store
-from ui import address, evidence, footnotes, labels, marks, switches
+from ui import address, bounds, evidence, footnotes, labels, marks, switches
 from ui.downloads import download_menu
 from ui.lineage_tree import render_tree
 from ui.markup import literal
 from ui.workspace import question
-
-ANSWER_NODES = 1_000
-"""Past this the sentence says "at least", so that a first look costs little on any store."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class _Summary:
 
 @st.cache_data(max_entries=256, show_spinner=False)
 def _summary(_store: Store, _start: Node, _view: View, direction: Direction, key: str) -> _Summary:
-    found = services.answer(_store, _start, direction, _view, max_nodes=ANSWER_NODES)
+    found = services.answer(_store, _start, direction, _view, max_nodes=bounds.SENTENCE_NODES)
     return _Summary(found.sentence, found.gaps, found.queries, len(found.left_out))
 
 

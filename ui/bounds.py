@@ -1,0 +1,5 @@
+"""How many nodes each answer may visit, so that a click costs little on any store. Past these, it says so."""
+
+SENTENCE_NODES = 1_000
+IMPACT_NODES = 500
+ROUTE_NODES = 1_500
