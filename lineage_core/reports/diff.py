@@ -49,7 +49,7 @@ class Quote:
     marked: tuple[int, ...] = ()
     """The numbers of the lines whose words the other side lacks."""
     expanded: str = ""
-    """What a macro or a template made of them."""
+    """What a macro or a template made of them. Code that a record holds is only here, and `text` is empty."""
 
     @property
     def place(self) -> str:
@@ -156,14 +156,17 @@ def quoted_lines(change: Change) -> list[str]:
 def _numbered(quote: Quote, sign: str) -> Iterator[str]:
     marked, skipping = set(quote.marked), False
     near = {line + step for line in marked for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
-    for number, line in enumerate(quote.text.split("\n"), quote.start_line):
+    for number, line in enumerate(quote.text.split("\n") if quote.text else (), quote.start_line):
         if shown := number in near or not marked:
             yield f"{sign if number in marked else ' '} {number:>4}  {line}"
         elif not skipping:
             yield "   ..."
         skipping = not shown
     if quote.expanded:
-        yield from (f"{sign} {'' if n else 'as':>4}  {line}" for n, line in enumerate(quote.expanded.split("\n")))
+        yield from (
+            f"{sign} {'as' * bool(quote.text and not n):>4}  {line}"
+            for n, line in enumerate(quote.expanded.split("\n"))
+        )
 
 
 def change_lines(change: Change) -> list[str]:

@@ -18,10 +18,10 @@ _DECLARING = frozenset({"length", "format", "informat", "label", "attrib"})
 _NAME = re.compile(r"[^\W\d]\w*")
 
 
-def words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
+def split_words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
     """Each with its offset. Only strings and lines of data keep their case.
 
-    >>> [word for word, _ in words("* it's a note; IF A GT 1 /* why */ THEN b = 'X';;", "")]
+    >>> [word for word, _ in split_words("* it's a note; IF A GT 1 /* why */ THEN b = 'X';;", "")]
     ['if', 'a', '>', '1', 'then', 'b', '=', "'X'", ';']
     """
     code = _PART.sub(_without_comment, text)

@@ -16,10 +16,10 @@ _TEMPLATE_COMMENT = re.compile(r"\{#\s.*?#\}", re.DOTALL)
 _NO_COLUMN = frozenset({"constraint", "primary", "foreign", "unique", "check", "index", "like"})
 
 
-def words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
+def split_words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
     """Each with its offset. Only strings keep their case and their quotes.
 
-    >>> [word for word, _ in words('''SELECT "A" AS b -- note\\n FROM t WHERE c != 'X';''', "postgres")]
+    >>> [word for word, _ in split_words('''SELECT "A" AS b -- note\\n FROM t WHERE c != 'X';''', "postgres")]
     ['select', 'a', 'b', 'from', 't', 'where', 'c', '<>', "'X'"]
     """
     plain = _TEMPLATE_COMMENT.sub(lambda comment: " " * len(comment[0]), text)
@@ -28,7 +28,7 @@ def words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
     for match in _WORD.finditer(mask):
         start, written = match.start(), text[match.start() : match.end()]
         if previous in ("AS", "DO") and (body := _BODY.fullmatch(written)):
-            yield from ((word, start + body.start(2) + at) for word, at in words(body[2], dialect))
+            yield from ((word, start + body.start(2) + at) for word, at in split_words(body[2], dialect))
         elif match[0][0] == "'":
             yield written, start
         elif match[0][0] == '"':

@@ -19,6 +19,8 @@ from lineage_core.services.comparison.recipes import Piece, Recipe, Recipes
 from lineage_core.services.comparison.statements import Statement, unmatched
 from lineage_core.store import CatalogColumn
 
+_UNREAD = "its code cannot be read on one side"
+
 
 def compare_assets(found: Findings) -> None:
     old, new = found.old, found.new
@@ -93,8 +95,9 @@ def _came_or_went(found: Findings, key: str, version: _Version) -> None:
     is_new, other = edition is found.new, found.old if edition is found.new else found.new
     passages = [each.passage for each in version.writers]
     sources = tuple(sorted(edition.label(edition.assets[each].id) for each in edition.sources(version.asset)))
-    if _is_unread(other, key):
-        change = Change(name, None, Subject.STATEMENT, Verb.CHANGED, key, "one side of it cannot be read")
+    lost = other.failed - edition.failed
+    if _is_unread(other, key) or (lost and lost.issuperset(each.routine[0] for each in version.writers)):
+        change = Change(name, None, Subject.STATEMENT, Verb.CHANGED, key, _UNREAD)
     elif is_new:
         change = Change(name, None, Subject.ASSET, Verb.ADDED, key, sources_added=sources)
     else:
@@ -128,7 +131,7 @@ class _Pair:
     def compare(self) -> None:
         old, new = self.old, self.new
         if _is_unread(old.edition, self.key) != _is_unread(new.edition, self.key):
-            self._statements(*unmatched(old.statements, new.statements), "one side of it cannot be read")
+            self._statements(*unmatched(old.statements, new.statements), _UNREAD)
             return
         for what, was, now in (
             ("kind", old.asset.kind, new.asset.kind),

@@ -95,10 +95,10 @@ def is_script(file: FileState) -> bool:
 
 
 def language(program: FileState) -> ModuleType:
-    """The module with `words` and `declarations`. The code that other formats hold is SQL."""
+    """The module with `split_words` and `declarations`. The code that other formats hold is SQL."""
     modules = (reader.load() for name in (program.format, "sql") if (reader := reader_named(name)))
-    return next(module for module in modules if hasattr(module, "words"))
+    return next(module for module in modules if hasattr(module, "split_words"))
 
 
 def words_of(text: str, program: FileState, start: int = 0) -> list[Word]:
-    return [Word(word, start + offset) for word, offset in language(program).words(text, program.dialect)]
+    return [Word(word, start + offset) for word, offset in language(program).split_words(text, program.dialect)]

@@ -13,6 +13,7 @@ from lineage_core.model.flow import Flow
 from lineage_core.services.comparison.code import Code
 from lineage_core.services.comparison.sides import Side
 from lineage_core.services.comparison.statements import Statement
+from lineage_core.store import FileStatus
 
 
 class Edition:
@@ -31,13 +32,16 @@ class Edition:
         self.keys = {asset.id: key for key, asset in self.assets.items()}
         self.operations = {operation.row: operation for operation in self.store.operations.all()}
         self.writers: dict[str, list[int]] = defaultdict(list)
+        self.programs: dict[str, list[int]] = defaultdict(list)
         for operation in self.operations.values():
+            self.programs[self.code.program(operation.evidence).label].append(operation.row)
             for output in operation.outputs:
                 self.writers[output].append(operation.row)
         self._edges: dict[str, dict[str, Proof]] = defaultdict(dict)
         for source, target, proof, _ in self.store.assets.edges():
             self._edges[target.id].setdefault(source.id, proof)
         self._with_flows = set(self.store.columns.operations_with_flows())
+        self.failed = {label for label, file in self.code.files.items() if file.status is FileStatus.FAILED}
         self.statement = cache(self._statement)
 
     def relative(self, text: str) -> str:

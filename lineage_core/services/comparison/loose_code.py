@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lineage_core.graph import Node
@@ -31,9 +31,21 @@ def compare_loose_statements(found: Findings) -> None:
         for statement in statements:
             by_program[statement.routine[0]][side].append(statement)
     for program, (gone, came) in sorted(by_program.items()):
+        # A temporary table that starts or stops feeding an asset is that asset's change.
+        was_fed, is_fed = (_keys_in(edition, program, rows) for edition, rows in zip((old, new), loose, strict=True))
+        gone, came = (
+            [each for each in gone if each.key not in is_fed],
+            [each for each in came if each.key not in was_fed],
+        )
+        if not gone and not came:
+            continue
         verb = Verb.CHANGED if gone and came else Verb.ADDED if came else Verb.REMOVED
         change = Change(program, None, Subject.STATEMENT, verb, detail="it feeds no permanent asset")
         found.add(change, *([passage for each in side for passage in each.passages] for side in (gone, came)))
+
+
+def _keys_in(edition: Edition, program: str, apart_from: Container[int]) -> set[Hashable]:
+    return {edition.statement(row).key for row in edition.programs.get(program, ()) if row not in apart_from}
 
 
 def _loose(edition: Edition) -> dict[int, object]:
@@ -68,7 +80,10 @@ def compare_other_code(found: Findings) -> None:
 
 
 def _content(file: _File) -> object:
-    return file.whole.key or (file.state.sha256 if file.state.status is FileStatus.FAILED else "")
+    """What a record says is compared as facts, so here only its faults count."""
+    if file.whole.words:
+        return file.whole.key
+    return file.state.sha256 if file.state.status is FileStatus.FAILED else tuple(d.message for d in file.doubts)
 
 
 def _compare_file(found: Findings, label: str, before: _File | None, after: _File | None, is_listed: bool) -> None:
@@ -84,7 +99,8 @@ def _compare_file(found: Findings, label: str, before: _File | None, after: _Fil
         found.seeds += [seed for edition, doubt in unread for seed in _seems_to_write(edition, doubt, label)]
         return
     if after:
-        found.gaps += [(found.new, doubt) for doubt in after.doubts if doubt.severity is Severity.ERROR]
+        known = {doubt.message for doubt in before.doubts} if before else set()
+        found.gaps += [(found.new, doubt) for doubt in after.doubts if doubt.message not in known]
     if not before or not after:
         return
     if lines[0] or lines[1]:

@@ -89,13 +89,14 @@ class _Quoting:
     def _quote(self, passage: Passage, lines: dict[int, bool]) -> Iterator[Quote]:
         excerpt, made = passage.excerpt, passage.excerpt.text
         whole, placed = (excerpt.start_line, excerpt.end_line), lines
+        if not passage.is_written:
+            held = _expanded(made, sorted(lines), "") if made and passage.is_sparse else self._store.snippet(excerpt)
+            yield Quote(excerpt.file, *whole, excerpt.sha256, "" if made else held, (), _capped(held) if made else "")
+            return
         if made is not None:
-            keeps_lines = not passage.is_written or made.count("\n") == whole[1] - whole[0]
+            keeps_lines = made.count("\n") == whole[1] - whole[0]
             placed = {whole[0] + line - 1: is_marked for line, is_marked in lines.items() if keeps_lines}
         marked = sorted(line for line, is_marked in placed.items() if is_marked)
-        if not passage.is_written:
-            yield Quote(excerpt.file, *whole, excerpt.sha256, self._store.snippet(excerpt), tuple(marked))
-            return
         text = self._store.originals.text(excerpt)
         for first, last in joined_ranges((line, line) for line in placed if passage.is_sparse) or [whole]:
             margin = min(first - 1, _LINES_OF_A_CREDENTIAL)

@@ -43,10 +43,10 @@ class Recipe:
         mine, theirs = (Counter(piece.key for piece in recipe.effects) for recipe in (self, other))
         if mine != theirs:
             return [piece for piece in self.effects if mine[piece.key] > theirs[piece.key]]
-        orders = [[piece.key for piece in sequence] for sequence in other.sequences]
+        orders = dict.fromkeys(tuple(piece.key for piece in sequence) for sequence in other.sequences)
         moved = []
         for sequence in self.sequences:
-            keys = [piece.key for piece in sequence]
+            keys = tuple(piece.key for piece in sequence)
             if keys not in orders:
                 like = next((order for order in orders if Counter(order) == Counter(keys)), keys)
                 moved += [piece for piece, key in zip(sequence, like, strict=True) if piece.key != key]
