@@ -32,6 +32,8 @@ class Use(NamedTuple):
 def is_operator(tokens: t.Tokens, at: int) -> bool:
     """Few words are reserved: in `net net 'x'`, only the second is an operator."""
     key = tokens[at].key
+    if key in ("l", "r", "c") and t.key_at(tokens, at - 1) == "-":  # The alignment in `put(x, 8. -l)`.
+        return at > 1 and (tokens[at - 2].kind == t.FORMAT or (at == 2 and tokens[0].key.endswith(".")))
     if key not in _AFTER_OPERAND:
         return key in OPERATORS
     at -= 1 + (t.key_at(tokens, at - 1) == "not")

@@ -37,7 +37,7 @@ class Steps:
         self._stray_reported = False
 
     def take(self, statement: Statement) -> None:
-        if self._sql.awaits_more:
+        if self._sql.awaits_more and statement.word not in ("quit", "data", "proc"):
             self._run([statement], partial(self._sql.take, statement), counts=False)
         elif len(statement.pieces) < 3 or (self._interactive is self._sql and statement.word in SQL_WORDS):
             self._take_one(statement)
@@ -146,9 +146,8 @@ class Steps:
 
     def close(self) -> None:
         step, self._step = self._step, []
-        if self._interactive:
-            self._interactive.finish()
-            self._interactive = None
+        (self._interactive or self._sql).finish()
+        self._interactive = None
         if step:
             self._run(step, partial(self._read_step, step))
 

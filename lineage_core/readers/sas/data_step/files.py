@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from lineage_core.model import ALL, Effect, Mode, Name, Output, Reference, Scope, Write
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
@@ -16,7 +18,7 @@ class Files:
     def __init__(self, step: DataStep) -> None:
         self._step, self._plan = step, step.plan
         self._source: int | None = None
-        self._in_order, self._fields_read = False, 0
+        self._in_order, self._is_own, self._fields_read = False, False, 0
         self._target: Name | None = None
         self._written: dict[Name, tuple[Mode, list[Output], list[Reference]]] = {}
         step.on_finish.append(self._finish)
@@ -34,6 +36,7 @@ class Files:
     def infile(self, tokens: t.Tokens) -> None:
         name = self._named(tokens, writing=False)
         self._source = None if name is None else self._plan.read(name)
+        self._is_own = name is not None and self._step.session.exists(name)
         self._in_order = name is not None and self._step.session.lookup.has_header(name)
         if self._source is not None:
             line = Reference(ALL, ((self._source,),), Effect.TRANSFORMATION)
@@ -48,6 +51,8 @@ class Files:
             field = self._fields_read if in_order else target[0].name
             self._fields_read += 1
             found = [] if self._source is None else [Reference(field, ((self._source,),), Effect.IDENTITY)]
+            if self._is_own:  # PUT may have called the field something else.
+                found = [replace(each, otherwise=step.flags["_infile_"]) for each in found]
             step.assign(target, span, found)
 
     def file(self, tokens: t.Tokens) -> None:

@@ -93,7 +93,7 @@ class _Evaluator:
         if left is None or right is None:
             return None
         if sign == "in":
-            return int(number_text(left) in re.split(r"[\s,]+", number_text(right)))
+            return int(left in map(self._value, re.split(r"[\s,]+", number_text(right))))
         if sign in _COMPARISONS:
             if sign not in ("eq", "ne") and has_draw(f"{left}{right}"):
                 return None

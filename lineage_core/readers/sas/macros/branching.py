@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MOST_ROUNDS = 2_000
 RETURN = ""
 
+_MOST_DOUBTS = 40
 _ASKED_FOR = re.compile(r"%symexist\((\w+)\)")
 
 
@@ -84,31 +85,38 @@ class Branching:
     def _catch_up(self, nodes: n.Nodes, label: str) -> None:
         taken = next((each for each in self._exits if each.label == label), None)
         if taken and (rest := _from_label(nodes, label)) and rest[0].start > taken.condition.start:
-            self._either(taken.condition, [rest[1:], []], is_loop=True)
+            self._either(taken.condition, [rest[1:], []], loosely=True)
 
     def run_if(self, node: n.If) -> None:
-        expander = self._expander
+        doubt = None
         while True:
-            test = expander.value_of(node.condition)
-            truth = self._truth(test)
-            if truth is None:
-                self._either(self._session.origin.place(node.start, node.end), [node.then, node.otherwise], test)
-            elif truth:
-                expander.run(node.then)
-            elif len(node.otherwise) == 1 and isinstance(following := node.otherwise[0], n.If):
-                node = following
-                continue
-            else:
-                expander.run(node.otherwise)
-            return
+            test = self._expander.value_of(node.condition)
+            if (truth := self._truth(test)) is None:
+                doubt = self._session.origin.place(node.start, node.end)
+                if self.doubts < _MOST_DOUBTS:
+                    self._either(doubt, [node.then, node.otherwise], test)
+                    return
+                # The rest of a very long chain is read link by link, and not each link inside the last.
+                self._either(doubt, [node.then, []], loosely=True)
+            rest = node.then if truth else node.otherwise
+            if truth or len(rest) != 1 or not isinstance(rest[0], n.If):
+                break
+            node = rest[0]
+        if doubt:
+            self._either(doubt, [rest, []], loosely=True)
+        elif rest:
+            self._expander.run(rest)
 
     def _truth(self, test: str) -> bool | None:
         return {"True": True, "False": False}.get(self._session.choices.apply(_verdict, [test]))
 
-    def _either(self, condition: Span, branches: Sequence[n.Nodes], test: str = "", *, is_loop: bool = False) -> None:
-        """Both are kept. One that jumps away has no say in what the variables hold until the ways meet again."""
+    def _either(self, condition: Span, branches: Sequence[n.Nodes], test: str = "", *, loosely: bool = False) -> None:
+        """Both are kept. One that jumps away has no say in what the variables hold until the ways meet again.
+
+        `loosely` is for code that may run any number of times, so that its two ways are not all there are.
+        """
         origin, captured, exits = self._session.origin, self._expander.captured, len(self._exits)
-        outcomes = self._try(condition, branches, is_loop)
+        outcomes = self._try(condition, branches, loosely)
         going_on = [each for each in outcomes if each.jump is None]
         jumps = [each.jump for each in outcomes if each.jump]
         onward = None if going_on else max(jumps, key=lambda jump: bool(jump.label))
@@ -122,14 +130,14 @@ class Branching:
 
         def either(written: str, values: Sequence[str]) -> str:
             choice = Choice(written, fork, condition, tuple(values))
-            return unknown(written) if is_loop else self._session.choices.mark(choice)
+            return unknown(written) if loosely else self._session.choices.mark(choice)
 
         staying = [each.changes for each in outcomes if each.jump is onward]
         self._report_defaults(test, staying, condition)
         self._symbols.merge(staying, either)
         if captured is not None and any(texts := [each.text.strip() for each in outcomes]):
             # One round of a loop can stand for them all where its text is visibly unknown.
-            if len(set(texts)) == 1 or (is_loop and has_placeholder(texts[0])):
+            if len(set(texts)) == 1 or (loosely and has_placeholder(texts[0])):
                 captured.append(outcomes[0].text)
             else:
                 written = revealed(self._session.fresh("%if"))
@@ -140,16 +148,16 @@ class Branching:
         if len(self._exits) > exits and captured is None:
             self._session.origin = replace(origin, under=(*origin.under, self._exits[-1].condition)[-MOST_CONDITIONS:])
 
-    def _try(self, condition: Span, branches: Sequence[n.Nodes], is_loop: bool) -> list[_Outcome]:
+    def _try(self, condition: Span, branches: Sequence[n.Nodes], loosely: bool) -> list[_Outcome]:
         session, expander, builder = self._session, self._expander, self._builder
         origin, captured, outcomes = session.origin, expander.captured, []
         under = (*origin.under, condition)[-MOST_CONDITIONS:]
         self._forks, self.doubts = self._forks + 1, self.doubts + 1
-        fork, begun = self._forks, builder.begun() if captured is None and not is_loop else []
+        fork, begun = self._forks, builder.begun() if captured is None and not loosely else []
         splits = bool(begun) and (all(branches) or builder.is_inside_word)
         try:
             for side, branch in enumerate(branches):
-                sides = origin.branches if is_loop else (*origin.branches, (fork, side))
+                sides = origin.branches if loosely else (*origin.branches, (fork, side))
                 session.origin = replace(origin, under=under, branches=sides)
                 expander.captured, jump = None if captured is None else [], None
                 if splits:
@@ -192,7 +200,7 @@ class Branching:
             if not is_known:
                 for name in _counters(node.body):
                     self._symbols.let(name, unknown(f"&{name}"))
-                self._either(session.origin.place(node.start, node.end), [node.body, []], is_loop=True)
+                self._either(session.origin.place(node.start, node.end), [node.body, []], loosely=True)
                 return
             if count == MOST_ROUNDS:
                 span = session.origin.span(node.start, node.end)

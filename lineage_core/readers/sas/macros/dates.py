@@ -40,12 +40,16 @@ def from_parts(month: str | int, day: str | int, year: str | int) -> int:
     return (date(int(year), int(month), int(day)) - _DAY_ZERO).days
 
 
+def _spelt(layout: str) -> str:
+    return f"{layout.strip().lower().rstrip('.')}."
+
+
 def is_layout(layout: str) -> bool:
-    return layout.strip().lower() in _INFORMATS
+    return _spelt(layout) in _INFORMATS
 
 
 def read(text: str, layout: str) -> int:
-    found = re.fullmatch(_INFORMATS[layout.strip().lower()].format(**_PARTS), text.strip().upper())
+    found = re.fullmatch(_INFORMATS[_spelt(layout)].format(**_PARTS), text.strip().upper())
     if found is None:
         raise ValueError(text)
     parts = found.groupdict()
@@ -54,7 +58,7 @@ def read(text: str, layout: str) -> int:
 
 
 def written(value: str, layout: str) -> str:
-    day, shape = day_of(value), _LAYOUTS.get(layout.strip().lower())
+    day, shape = day_of(value), _LAYOUTS.get(_spelt(layout))
     if shape is None:
         raise ValueError(layout)
     return shape.format(day=f"{day.day:02}", month=f"{day.month:02}", name=_MONTHS[day.month - 1], year=day.year)

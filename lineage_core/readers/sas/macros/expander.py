@@ -26,11 +26,12 @@ from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import MOST_CONDITIONS, Origin, StatementBuilder
 
 MOST_NESTED = 40
-MOST_WORK = 1_000_000
-"""Nodes that one statement of open code may run. A whole program may run `_PROGRAM_SHARES` times as many."""
+MOST_WORK = 2_000_000
+"""What one statement of open code may cost, in nodes that are run. A program may cost `_PROGRAM_SHARES` times that."""
 
-_PROGRAM_SHARES = 4
-_LONGEST_VALUE = 65_534
+_PROGRAM_SHARES = 2
+_LONGEST_TEXT = 200_000
+_WORK_OF_A_STEP, _CHARACTERS_PER_WORK = 80, 10
 _MOST_RESCANS = 20
 _REFERENCE = re.compile(r"&&|&([^\W\d][\w\ue000-\ue07f]*)\.?")
 _TRIGGER = re.compile(r"[&%][^\W\d]")
@@ -86,7 +87,7 @@ class Expander:
     def run(self, nodes: n.Nodes) -> None:
         self._work += len(nodes) + 1
         if self._work > self._work_allowed:
-            raise LimitError(f"it takes more than {MOST_WORK:,} steps")
+            raise LimitError("it takes too much work")
         for node in nodes:
             self._runners[type(node)](node)
 
@@ -103,7 +104,9 @@ class Expander:
             text = "".join(self.captured)
         finally:
             self.captured = outer
-        return text if len(text) <= _LONGEST_VALUE else unknown("a value that is too long")
+        if len(text) > _LONGEST_TEXT:
+            raise LimitError(f"a value grows past {_LONGEST_TEXT:,} characters")
+        return text
 
     @contextmanager
     def _from(self, **changes: Any) -> Iterator[None]:
@@ -115,6 +118,7 @@ class Expander:
             self._session.origin = outer
 
     def _text(self, node: n.Text) -> None:
+        self._work += len(node.text) // _CHARACTERS_PER_WORK
         if self.captured is not None:
             self.captured.append(node.text)
         else:
@@ -124,10 +128,13 @@ class Expander:
         if self.captured is not None:
             self.captured.append(";")
         else:
+            steps = self._session.steps
             self._builder.end(self._session.origin, node.start, node.end)
+            self._work += 1 + _WORK_OF_A_STEP * (self._session.steps - steps)
 
     def _produce(self, value: str, node: n.Variable | n.MacroCall) -> None:
         """A value may hold macro triggers of its own."""
+        self._work += len(value) // _CHARACTERS_PER_WORK
         if self._rescans < _MOST_RESCANS and _TRIGGER.search(value):
             self._rescans += 1
             try:
@@ -156,7 +163,7 @@ class Expander:
     def _variable(self, node: n.Variable) -> None:
         text, again = node.text, True
         while again:
-            text, again = _REFERENCE.sub(self._resolved, text), "&&" in text and len(text) < _LONGEST_VALUE
+            text, again = _REFERENCE.sub(self._resolved, text), "&&" in text and len(text) < _LONGEST_TEXT
             self._work += 1
             again = again and self._work < self._work_allowed
         self._produce(text, node)

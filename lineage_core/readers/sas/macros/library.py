@@ -68,7 +68,12 @@ class Library:
     def _defining(self, name: str) -> list[Entry]:
         """A file of the macro's own name comes first, as under autocall."""
         noted = self._lookup.find_noted(MACRO + name)
-        return (noted and self._lookup.find(f"{name}.sas")) or noted
+        return sorted((noted and self._lookup.find(f"{name}.sas")) or noted, key=self._likeness, reverse=True)
+
+    def _likeness(self, entry: Entry) -> int:
+        """Of files that are equally near, the one named most like the program is the likeliest."""
+        ours, theirs = (set(re.findall(r"[a-z]+", each.path.lower())) for each in (self._session.program.entry, entry))
+        return len(ours & theirs)
 
     def _defined_in(self, entry: Entry, name: str) -> Macro | None:
         try:

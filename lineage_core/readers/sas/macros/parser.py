@@ -51,7 +51,10 @@ def parse(text: str, *, is_value: bool = False) -> tuple[n.Nodes, list[Fault]]:
     parser = _Parser(text, is_value)
     found: n.Nodes = []
     while parser.at < len(text):
-        found += parser.code(())
+        try:
+            parser.code((), found=found)
+        except RecursionError:
+            parser.skip_to_next_step(found[-1].end if found else 0)
     return found, parser.faults
 
 
@@ -61,9 +64,9 @@ class _Parser:
         self._is_value, self._macros = is_value, 0
         self._between_statements = not is_value
 
-    def code(self, stops: Collection[str], *, one_statement: bool = False) -> n.Nodes:
+    def code(self, stops: Collection[str], *, one_statement: bool = False, found: n.Nodes | None = None) -> n.Nodes:
         """Up to one of the `%` words, which is left; or with `one_statement`, through a semicolon."""
-        text, found = self._text, list[n.Node]()
+        text, found = self._text, [] if found is None else found
         while self.at < len(text):
             if self._between_statements and not one_statement and self._skip_remark_or_data(found):
                 continue
@@ -82,6 +85,11 @@ class _Parser:
             else:
                 self._special(found, special[0], in_code=not one_statement)
         return found
+
+    def skip_to_next_step(self, start: int) -> None:
+        self.at = _end_of(_NEXT_STEP, self._text, self.at + 1, search=True)
+        self._macros, self._between_statements = 0, not self._is_value
+        self.faults.append(("This macro code is nested too deeply to read.", start, min(self.at, len(self._text))))
 
     def _literal(self, found: n.Nodes, end: int, *, in_code: bool = False) -> None:
         if end > self.at:

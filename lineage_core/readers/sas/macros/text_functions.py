@@ -98,7 +98,7 @@ def _word_position(text: str, word: str, delimiters: str = " ", modifiers: str =
 def _formatted(value: str, layout: str) -> str:
     if dates.is_layout(layout):
         return dates.written(value, layout)
-    plain = re.fullmatch(r"(?i)(z|best|)(\d{0,2})\.(\d?)", layout.strip())
+    plain = re.fullmatch(r"(?i)(z|best|)(\d{0,2})(?:\.(\d?))?", layout.strip())
     if plain is None:
         raise ValueError(layout)
     text = number_text(_number(value)) if plain[1].lower() == "best" else f"{_number(value):.{plain[3] or 0}f}"

@@ -15,7 +15,7 @@ from lineage_core.readers.sas.statements import Statement
 
 _WITHOUT_DATA = frozenset(
     "options optsave optload printto template catalog setinit product_status pwencode registry greplay gslide fcmp"  # noqa: SIM905
-    " proto odstext odslist document power plan fontreg goptions stream metadata metalib display pmenu".split()
+    " proto odstext odslist document power plan fontreg goptions stream metalib display pmenu".split()
 )
 _OTHER_LANGUAGES = frozenset({"ds2", "lua", "groovy", "python", "cas", "optmodel", "cimport", "cport"})
 _INPUT_OPTION = re.compile(
@@ -166,6 +166,6 @@ _RULES: dict[str, Callable[[ProcedureStep], None]] = {
     "import": _import,
     "export": _export,
     "format": _format,
-    "http": _http,
+    **dict.fromkeys(("http", "metadata"), _http),
     "iml": _iml,
 }

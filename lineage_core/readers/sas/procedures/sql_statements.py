@@ -38,14 +38,19 @@ class SqlProcedure:
 
     def finish(self) -> None:
         self._executes = True
+        if self._unfinished:
+            message = "The bracket around the text for the database is never closed."
+            self._session.gap("unreadable-statement", message, self._unfinished[-1].span, anywhere=True)
+            self._unfinished = []
 
     def take(self, statement: Statement) -> None:
-        last_word = statement.word
         if self._unfinished:
             statement = self._unfinished[-1].extended(statement)
         variants = statement_variants(statement, self._session.too_many_variants)
-        if _is_open(variants[0]) and last_word != "quit" and len(self._unfinished) < _MOST_JOINED:
+        if _is_open(variants[0]):
             self._unfinished.append(statement)
+            if len(self._unfinished) == _MOST_JOINED:
+                self.finish()
             return
         self._unfinished = []
         for variant in variants:
