@@ -101,6 +101,7 @@ CASES = {
         ({"on o (id)": "on o (x)"}, ["q.sql: other code changed"], []),
         ({"y, k from o": "y, k from o where ("}, ["w2: statement changed", "q.sql: unread code changed"], ["w3"]),
         ({"select": "SELECT /* why */\n -- so\n", "raw.t": '"RAW".T'}, [], []),
+        ({"select p.id": "select p.id as id"}, [], []),
         ({" as x": ' "x"', "left join": "left outer join", " join raw": " inner join raw", "<>": "!="}, [], []),
     ],
     ("d.sql", "create table t (a int default 0, b int); create view v as select a, b from t;", "postgres"): [
@@ -189,6 +190,16 @@ def test_a_change_in_an_included_macro_is_quoted_where_it_is_written(pair):
     (quote,) = change.after
     assert (change.label, quote.place, quote.text) == ("out.t.x", "lib/m.sas:2", "x = a / &by;")
     assert quote.expanded == "x = a / 2"
+
+
+def test_macro_code_that_changed_without_changing_its_expansion_is_still_a_change(pair):
+    program = "%macro m; data out.t; set in.s; %if 1 > 2 %then %do; x = 1; %end; y = &n; run; %mend; %m"
+    assert changes(pair.write({"p.sas": program}, {"x = 1": "x = 2"}).diff()) == ["p.sas: other code changed"]
+
+
+def test_a_column_that_is_only_copied_is_quoted_where_it_is_named(pair):
+    (change,) = pair.write({"v.sql": "create view v as select\na\nfrom t"}, {"\nfrom": "\n, b\nfrom"}).diff().changes
+    assert (change.label, change.before, [quote.text for quote in change.after]) == ("v.b", (), [", b"])
 
 
 def test_a_change_says_which_columns_it_now_reads(pair):

@@ -24,17 +24,17 @@ def split_words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
     """
     plain = _TEMPLATE_COMMENT.sub(lambda comment: " " * len(comment[0]), text)
     mask, _ = lexis_for(grammar_for(dialect or GENERIC).family).mask(plain)
-    previous = ""
+    previous = name = ""
     for match in _WORD.finditer(mask):
         start, written = match.start(), text[match.start() : match.end()]
         if previous in ("AS", "DO") and (body := _BODY.fullmatch(written)):
             yield from ((word, start + body.start(2) + at) for word, at in split_words(body[2], dialect))
-        elif match[0][0] == "'":
-            yield written, start
-        elif match[0][0] == '"':
-            yield written[1:-1].casefold(), start
         elif not (written.isalpha() and _OPTIONAL.match(mask, start)):
-            yield "<>" if written == "!=" else written.casefold(), start
+            word = written if match[0][0] == "'" else (written[1:-1] if match[0][0] == '"' else written).casefold()
+            # In `t.a AS a` the alias says nothing.
+            if word != name or word in ("not", "end") or not word.isidentifier():
+                yield "<>" if word == "!=" else word, start
+            name = word
         previous = match[0]
 
 

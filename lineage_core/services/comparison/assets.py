@@ -117,9 +117,12 @@ class _Pair:
     _reported: set[Statement] = field(default_factory=set)
 
     @cached_property
+    def _unmatched(self) -> tuple[list[Statement], list[Statement]]:
+        return unmatched(self.old.statements, self.new.statements)
+
+    @cached_property
     def _has_same_code(self) -> bool:
-        was, now = (Counter(each.key for each in side.statements) for side in (self.old, self.new))
-        return was == now and all(each.passage.words for each in self.new.statements)
+        return not any(self._unmatched) and all(each.passage.words for each in self.new.statements)
 
     def _change(self, subject: Subject, detail: str = "") -> Change:
         return Change(self.new.edition.label(self.new.asset.id), None, subject, Verb.CHANGED, self.key, detail)
@@ -131,7 +134,7 @@ class _Pair:
     def compare(self) -> None:
         old, new = self.old, self.new
         if _is_unread(old.edition, self.key) != _is_unread(new.edition, self.key):
-            self._statements(*unmatched(old.statements, new.statements), _UNREAD)
+            self._statements(*self._unmatched, _UNREAD)
             return
         for what, was, now in (
             ("kind", old.asset.kind, new.asset.kind),
@@ -208,11 +211,21 @@ class _Pair:
         before, after = (
             [p for each in side for p in each.passages] for side in (shown if any(shown) else (gone, came))
         )
+        if not any(passage.words for passage in (*before, *after)):
+            before, after = self._mentions(change)
         self.found.add(replace(change, sources_added=added, sources_removed=removed), before, after)
         side = self.old if change.verb is Verb.REMOVED else self.new
         self.found.seeds.append(side.seed(change.label, Grain.ROWS, change.column))
         self.found.explain(self.old.edition, (piece.operation for piece in gone))
         self.found.explain(self.new.edition, (piece.operation for piece in came))
+
+    def _mentions(self, change: Change) -> tuple[list[Passage], list[Passage]]:
+        """A plain copy has no code of its own to quote. One that came or went is shown where it is named."""
+        sides = [[each.passages[0] for each in statements] for statements in self._unmatched]
+        name = (change.column or "").casefold()
+        named = [[each.only(word for word in each.words if word.text == name) for each in side] for side in sides]
+        use_names = change.verb is not Verb.CHANGED and any(each.words for side in named for each in side)
+        return (named[0], named[1]) if use_names else (sides[0], sides[1])
 
     def _edges(self) -> None:
         was, now = self.old.edition.sources(self.old.asset), self.new.edition.sources(self.new.asset)
@@ -251,7 +264,7 @@ class _Pair:
 
     def report_unexplained(self) -> None:
         """Statements that differ are a change, even if no column or condition can be blamed."""
-        gone, came = unmatched(self.old.statements, self.new.statements)
+        gone, came = self._unmatched
         explained = self.found.explained
         left = [
             [

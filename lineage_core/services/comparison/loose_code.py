@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lineage_core.graph import Node
 from lineage_core.model import Direction, Excerpt, InputError, Notice, Severity
@@ -61,6 +61,8 @@ class _File:
     outside: Passage
     """The words that are in no operation."""
     doubts: list[Notice]
+    is_template: bool
+    """Some of its operations were compared as expanded, which may not show all that was written."""
 
 
 def compare_other_code(found: Findings) -> None:
@@ -109,9 +111,12 @@ def _compare_file(found: Findings, label: str, before: _File | None, after: _Fil
         edition, file, its = (found.new, after, lines[1]) if lines[1] else (found.old, before, lines[0])
         message = "Code differs here that is no read or write of data, so what it affects is not traced."
         found.gaps.append((edition, _gap(file, message, its[0], its[-1])))
-    elif not is_listed and Counter(before.whole.key) == Counter(after.whole.key):
+    elif not is_listed and after.whole.words and Counter(before.whole.key) == Counter(after.whole.key):
         message = "The file's code is in another order. Only the order of writes to one asset is compared."
         found.gaps.append((found.new, _gap(after, message, 1, 1)))
+    elif not is_listed and (before.is_template or after.is_template):
+        wholes = [replace(file, outside=file.whole, doubts=[], is_template=False) for file in (before, after)]
+        _compare_file(found, label, wholes[0], wholes[1], is_listed)
 
 
 def _gap(file: _File, message: str, first: int, last: int) -> Notice:
@@ -135,7 +140,7 @@ def _seems_to_write(edition: Edition, doubt: Notice, because: str) -> Iterator[S
 def _changed_files(edition: Edition, other: Edition) -> Iterator[tuple[str, _File]]:
     store, known = edition.store, {file.sha256 for file in other.code.files.values()} - {""}
     changed = {(file.root, file.path): file for file in edition.code.files.values() if file.sha256 not in known}
-    doubts, covered, readers = defaultdict(list), defaultdict(list), {}
+    doubts, covered, readers, templates = defaultdict(list), defaultdict(list), {}, set()
     for notice in store.diagnostics.all() if changed else ():
         if notice.severity is not Severity.INFO:
             doubts[notice.root, notice.file].append(notice)
@@ -144,6 +149,7 @@ def _changed_files(edition: Edition, other: Edition) -> Iterator[tuple[str, _Fil
             if (place := (excerpt.root, excerpt.file)) in changed and is_script(changed[place]):
                 covered[place].append(edition.code.extent(excerpt))
                 readers[place] = edition.code.program(evidence)
+                templates.update([place] * (excerpt.text is not None))
     for place, file in changed.items():
         stored = store.originals.excerpt(file.root, file.path, file.sha256) if is_script(file) else None
         excerpt = stored or Excerpt(file.root, file.path, 1, 1, file.sha256, "")
@@ -152,7 +158,7 @@ def _changed_files(edition: Edition, other: Edition) -> Iterator[tuple[str, _Fil
             Passage(excerpt, words_of(code, program) if code else (), is_sparse=True)
             for code in (text, _blanked(text, covered[place]))
         )
-        yield file.label, _File(file, whole, outside, doubts[place])
+        yield file.label, _File(file, whole, outside, doubts[place], place in templates)
 
 
 def _text(edition: Edition, excerpt: Excerpt | None) -> str:
