@@ -317,7 +317,7 @@ class _Walk:
 
     def _anonymous(self, node: exp.Anonymous, role: _Role) -> None:
         arguments, name = node.expressions, node.name.lower()
-        if name == "values" and len(arguments) == 1 and self._frame.source(["excluded"]):
+        if name == "values" and len(arguments) == 1 and arguments[0] and self._frame.source(["excluded"]):
             self._named(["excluded", arguments[0].name], role, arguments[0])
             return
         if _DATE_FUNCTION.search(name):

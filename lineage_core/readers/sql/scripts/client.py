@@ -110,7 +110,8 @@ class Client:
     def _without_wrappers(self, text: str) -> str:
         """These keep the length, so offsets stay true."""
         if "\\." in text:
-            text = _COPIED_ROWS.sub(lambda m: m[0][: m.start(1) - m.start()].ljust(len(m[0])), text)
+            end = f"{text}\n".rfind("\\.\n") + 2
+            text = _COPIED_ROWS.sub(lambda m: m[0][: m.start(1) - m.start()].ljust(len(m[0])), text[:end]) + text[end:]
         if self._lexis.family == "mysql":
             text = _DELIMITED.sub(lambda m: m[2].replace(m[1], ";".ljust(len(m[1]))).rjust(len(m[0])), text)
             text = _VERSIONED_COMMENT.sub(lambda m: f"{' ' * len(m[1])}{m[2]}  ", text)

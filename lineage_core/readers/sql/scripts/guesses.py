@@ -13,10 +13,11 @@ from lineage_core.readers.sql.session import Session
 
 _WRITTEN = form(
     r"(?:\A|\)~)(?:(?:INSERT|REPLACE|MERGE)(?: OVERWRITE)?(?: INTO)?(?: TABLE)?|UPDATE|DELETE(?: FROM)?|COPY(?: INTO)?"
-    r"|TRUNCATE(?: TABLE)?|(?:CREATE|ALTER)[\w\s]*? (?:TABLE|VIEW)(?: IF(?: NOT)? EXISTS)?(?: ONLY)?)"
+    r"|TRUNCATE(?: TABLE)?|(?:CREATE|ALTER)(?>\w+|\s+)*? (?:TABLE|VIEW)(?: IF(?: NOT)? EXISTS)?(?: ONLY)?)"
     r" (?!(?:SELECT|SET|ALL|FIRST|TOP|INTO|FROM|AS|IF)\b)<name>"
 )
 _SELECTED_INTO = form(r"\bINTO (?:TEMP(?:ORARY)? )?(?:TABLE )?<name>")
+_ALIASED = form(r"\b(?:FROM|JOIN) <name>(?=(?: AS)? <alias>)")
 _READ = form(r"(?:\b(?:FROM|JOIN|USING|TABLE|LIKE|CLONE) |,~)<name>")
 _ONLY_READS = re.compile(r"[\s(]*(?:SELECT|WITH|IF|WHILE|RETURN|SET|DECLARE|PERFORM|OPEN|EXISTS|NOT|@)")
 _CHANGES = re.compile(r"\b(?:INSERT|UPDATE|DELETE|MERGE|CREATE)\b")
@@ -29,7 +30,7 @@ def guessed_writes(code: Code, session: Session) -> list[Name]:
         found = None if session.variables.get(code.group(into, "name").text) or "@" in into["name"] else into
     if found is None:
         return []
-    aliased = form(rf"\b(?:FROM|JOIN) <name>(?: AS)? {re.escape(found['name'])}(?![\w.])").search(code.flat)
+    aliased = next((each for each in _ALIASED.finditer(code.flat) if each["alias"] == found["name"]), None)
     return [session.table(code.group(aliased or found, "name").name())]
 
 

@@ -64,7 +64,8 @@ class Lexis:
         if family not in _NO_DOLLAR_QUOTES:
             texts.append(r"\$(?<![\w$]\$)(?P<tag>(?:[^\W\d]\w*)?)\$.*?\$(?P=tag)\$")
         if family in ("tsql", "sqlite"):
-            names.append(r"\[(?:[^\]\n]++|\]\])*+\]")
+            # Bounded, or each of many brackets that are never closed would be searched to the end of its line.
+            names.append(r"\[(?:[^\]\n]{1,64}+|\]\]){0,16}+\]")
         comments = rf"(?:{_LINE_COMMENTS.get(family, '--')})[^\n]*|{nested}|/\*.*?\*/"
         kinds = rf"(?P<comment>{comments})|(?P<text>{'|'.join(texts)})|(?P<name>{'|'.join(names)})|(?P<open>/\*.*)"
         self._hidden = re.compile(rf"""(?=[-#/'"`$\[])(?:{kinds})""", re.DOTALL)

@@ -47,6 +47,8 @@ def sp_rename(script: Script, statement: Code, arguments: Sequence[Code]) -> Non
     old, new = (statement.standing_for(each.value()).name() for each in given[:2])
     kind = given[2].value().upper() if len(given) > 2 else "OBJECT"
     if kind == "COLUMN":
+        if len(old) < 2:
+            raise UnsupportedError("the column is named without its table")
         plan = script.plan(statement)
         DefinitionReader(QueryReader(plan)).rename_column(old[:-1], old[-1], new[-1])
         script.add_plan(plan, "alter")

@@ -32,13 +32,13 @@ _REWORDINGS = {
     form(r"[<>!]\s+=|<\s+>|\^="): "<>",
 }
 _TOP = form(rf"\b(?P<verb>INSERT|UPDATE|DELETE|MERGE)(?P<top> TOP~{_BRACKETS}(?:~PERCENT\b)?)")
-_COMPOUND = form(r"<target>~(?P<sign>[-+*/%&|^])=")
+_COMPOUND = form(r"(?<![\w$#@.])<target>~(?P<sign>[-+*/%&|^])=")
 _STATIC_METHOD = form(r"\b(?:GEOGRAPHY|GEOMETRY|HIERARCHYID)(?P<colons>::)")
 _TABLE_QUERY = form(r"(?:\bAS|\)|\AINSERT INTO <target>) (?P<table>TABLE) <source>(?: WITH(?: NO)? DATA)?~\Z")
 _PIVOT = form(r"\bAS (?P<pivot>(?:UN)?PIVOT\b.*)")
 
 CREATE = form(
-    r"(?:CREATE|REPLACE|ALTER(?= VIEW))\b(?P<modifiers>(?:(?! (?:AS|ON|FOR)\b)[^()])*?) (?P<kind>TABLE|VIEW)"
+    r"(?:CREATE|REPLACE|ALTER(?= VIEW))\b(?P<modifiers>(?:(?! (?:AS|ON|FOR)\b)(?>\s+|[^()]))*?) (?P<kind>TABLE|VIEW)"
     r"(?P<only_new> IF NOT EXISTS)? <name>"
 )
 _QUERY = form(r"\bAS~(?=\(|(?:SELECT|SEL|WITH|VALUES|TABLE|FROM|PIVOT|UNPIVOT)\b)|\b(?=SELECT\b)")

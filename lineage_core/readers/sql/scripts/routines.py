@@ -61,6 +61,6 @@ def fires_on(script: Script, table: Code, heading: Code) -> None:
 
 def tables_firing(whole: Code, function: Code) -> list[Code]:
     """PostgreSQL defines a trigger apart from its function. Those in the same script are found."""
-    leaf = re.escape(function.mask.rpartition(".")[2])
+    leaf = re.escape(function.mask.rpartition(".")[2].strip())
     pattern = form(rf"\bTRIGGER\b[^;]*?\bON <table>[^;]*?\bEXECUTE (?:FUNCTION|PROCEDURE) (?:\S+\.)?{leaf}~\(")
     return [whole.group(match, "table") for match in pattern.finditer(whole.mask)]

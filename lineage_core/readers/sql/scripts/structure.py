@@ -98,6 +98,9 @@ class StructureReader(ABC):
                 report_unread(script, statement, error, Severity.ERROR)
         except (UnsupportedError, RecursionError) as error:
             report_unread(script, statement, error if isinstance(error, UnsupportedError) else _TOO_DEEP)
+        except (AttributeError, LookupError, TypeError) as error:  # Such as `EXIT WHEN` with no condition.
+            cause = f"a part seems to be missing, and the reader failed on it ({type(error).__name__})"
+            report_unread(script, statement, UnsupportedError(cause))
         script.statements += 1
         script.understood += all(each.severity is Severity.INFO for each in script.diagnostics[before:])
 
