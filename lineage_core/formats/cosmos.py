@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lineage_core.formats.json_text import dig, parse_object
+from lineage_core.formats.json_text import as_list, dig, parse_object
 from lineage_core.model import InputError
 from lineage_core.model.text import read_text
 
@@ -118,7 +118,7 @@ class LineageIndex:
     @classmethod
     def from_text(cls, text: str, file: str = "") -> LineageIndex:
         fields = index_fields(text, file)
-        index = cls(warnings=list(map(str, fields.get("warnings") or ())))
+        index = cls(warnings=list(map(str, as_list(fields.get("warnings")))))
         for key in ("nodes", "edges"):
             for number, entry in enumerate(fields[key], 1):
                 try:

@@ -64,6 +64,16 @@ def objects(value: object) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
+def as_list(value: object) -> list[Any]:
+    """A lone value counts as a list of one."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_object(value: object) -> dict[str, Any]:
+    """Empty if it is anything else."""
+    return value if isinstance(value, dict) else {}
+
+
 def dig(value: object, *keys: str) -> Any:
     """None where the way leads through anything but objects that have these keys."""
     for key in keys:

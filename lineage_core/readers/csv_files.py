@@ -29,7 +29,8 @@ def read(source: Source, lookup: Lookup) -> Program:
         while header and not header[-1]:
             header.pop()
         if COLUMN_LIST.match(delimiter.join(header)):
-            return _column_list([cell.lower() for cell in header], [(rows.line_num, row) for row in rows if any(row)])
+            filled = [(rows.line_num, row) for row in rows if "".join(row).strip()]
+            return _column_list([cell.lower().replace(" ", "_") for cell in header], filled)
     except csv.Error as error:
         raise InputError(f"This is not valid CSV: {error}.", line=rows.line_num) from None
     fields = tuple(Field(cell or f"column{position}") for position, cell in enumerate(header, 1))

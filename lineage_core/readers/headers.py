@@ -3,39 +3,59 @@
 from __future__ import annotations
 
 import re
-
-from lineage_core.model.text import keywords_of
+from itertools import chain, islice
 
 HEAD_BYTES = 262_144
 
-COLUMN_LIST = re.compile(r"(?i)(?=[^\n]*\btable_name\b)(?=[^\n]*\bcolumn_name\b)")
+COLUMN_LIST = re.compile(r"(?i)(?=[^\n]*\btable[_ ]name\b)(?=[^\n]*\bcolumn[_ ]name\b)")
 """The header of an export of information_schema.columns, whose rows are layouts and not data."""
 
-_LONGEST_MARK = 3
-_EXCEL_HINT = re.compile(r'\s*"?sep=(.)"?\n+', re.IGNORECASE)
+_MOST_LINE_ENDS = 200
+_MARKS = "\xef\xbb\xbf\xfe\xff"
+_EXCEL_HINT = re.compile(r'\s*+"?sep=(.)"?\n+', re.IGNORECASE)
 _LINE_END = re.compile(rb"[\r\n]\0?")
-_VALUE = re.compile(r'(?:\A|[,;\t|])"?\s*(?:[-+]?\d[\d.:/ T-]*|\S+@\S+\.\w+)\s*"?(?=[,;\t|]|\Z)')
+_DELIMITER, _CELL, _QUOTE = r"[,;\t|]", r"[^,;\t|\n]", r'"(?:[^"]|"")*+'
+_TITLE = rf"{_CELL}*+{_DELIMITER}++|(?:#|```){_CELL}*+|{_CELL}++(?=\n\n)"
+_TITLES = re.compile(rf"\n*+(?:(?:{_TITLE})\n++){{1,10}}(?={_DELIMITER}*+{_CELL}++{_DELIMITER}++{_CELL})")
+"""Lines of one cell above a line of several. Each must show that it is no header of a file with one column."""
+_INSIDE_QUOTES = re.compile(rf'(?:(?:{_QUOTE}"|(?!")){_CELL}*+{_DELIMITER})*+{_QUOTE}')
+_VALUE = re.compile(
+    rf'(?:\A|{_DELIMITER})"? *+(?:[-+]?\d[\d.:/ T-]*+|[^\s@,;|]++@[^\s@,;|]+\.\w+) *+"?(?={_DELIMITER}|\Z)'
+)
 _YEAR_OR_MONTH = re.compile(r"\b(?:19|20)\d\d(?:-\d\d)?\b(?![-./:\d])")
 
 
 def dialect_of(text: str) -> tuple[str, str]:
-    """The text without any hint from Excel, and its delimiter."""
+    """The text with any hint from Excel and any titles blanked, and its delimiter."""
     if hint := _EXCEL_HINT.match(text):
-        return "\n" + text[hint.end() :], hint[1]
+        return _blanked(text, hint), hint[1]
+    if titles := _TITLES.match(text):
+        text = _blanked(text, titles)
     first = re.sub(r'"[^"]*"', "", text[:HEAD_BYTES]).lstrip("\n").partition("\n")[0]
     return text, max(",;\t|", key=first.count)
 
 
+def _blanked(text: str, start: re.Match[str]) -> str:
+    return "\n" * start[0].count("\n") + text[start.end() :]
+
+
+def _signs_of(data: bytes) -> str:
+    """Delimiters, quotes and line ends are the same bytes in every encoding. Letters come out wrong, but stay."""
+    return data.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode("latin-1").lstrip(_MARKS)
+
+
 def header_of(head: bytes) -> bytes | None:
-    """The bytes up to the end of the first record; none if that looks like data. None for a column list."""
-    for end in (*(match.end() for match in _LINE_END.finditer(head)), len(head)):
-        text = keywords_of(head[:end])
+    """The bytes up to the end of the header; none if that looks like data. None for a column list."""
+    has_titles = bool(_TITLES.match(_signs_of(head)))
+    ends = chain((match.end() for match in _LINE_END.finditer(head)), [len(head)])
+    for end in islice(ends, _MOST_LINE_ENDS):
+        text = _signs_of(head[:end])
         line = dialect_of(text)[0].strip()
-        only_other_letters = end > _LONGEST_MARK and not head[_LONGEST_MARK:end].isascii() and "sep=" not in text
-        if (line or only_other_letters) and not line.count('"') % 2:
-            if COLUMN_LIST.match(line):
-                return None
-            is_data = _VALUE.search(_YEAR_OR_MONTH.sub("y", line)) or end == HEAD_BYTES
-            # In big-endian UTF-16, the zero after a line end belongs to the next character.
-            return b"" if is_data else head[: end - (end % 2 and head[end - 1 : end] == b"\0")]
+        if not line or (has_titles and not _TITLES.match(text)) or _INSIDE_QUOTES.fullmatch(line):
+            continue
+        if COLUMN_LIST.match(line):
+            return None
+        is_data = _VALUE.search(_YEAR_OR_MONTH.sub("y", line)) or end == HEAD_BYTES
+        # In big-endian UTF-16, the zero after a line end belongs to the next character.
+        return b"" if is_data else head[: end - (end % 2 and head[end - 1 : end] == b"\0")]
     return b""

@@ -15,6 +15,7 @@ from lineage_core.model import Description, InputError, Name, Program, Settings,
 from lineage_core.model.text import Text, decode
 from lineage_core.readers.catalog import Catalog, Entry, Question, Request, located
 from lineage_core.readers.headers import HEAD_BYTES, header_of
+from lineage_core.readers.stated import storable
 from lineage_core.readers.table import reader_named
 
 _MEGABYTE = 1_000_000
@@ -139,5 +140,6 @@ class Lookup:
         return [self._catalog.entries[label] for label in self._ask(request)]
 
     def _ask(self, request: Request) -> tuple[str, ...]:
+        request = replace(request, argument=storable(request.argument))
         self.requests[request] = self._catalog.answer(request)
         return self.requests[request]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from lineage_core.model import (
     ALL,
     Diagnostic,
@@ -12,6 +14,7 @@ from lineage_core.model import (
     InputError,
     Name,
     Output,
+    Program,
     Reference,
     Scope,
     Selector,
@@ -59,3 +62,16 @@ def storable(text: object) -> str:
     """JSON can spell half of a surrogate pair, which is no character."""
     text = str(text)
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def storable_program(program: Program) -> Program:
+    """With each value that JSON can spell and the store cannot hold turned into text that it can."""
+    return msgspec.convert(_storable_value(msgspec.to_builtins(program)), Program)
+
+
+def _storable_value(value: object) -> object:
+    if isinstance(value, dict):
+        return {storable(key): _storable_value(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_storable_value, value))
+    return storable(value) if isinstance(value, str) or (isinstance(value, int) and abs(value) >> 63) else value

@@ -60,28 +60,28 @@ _SQL_SUFFIXES = (".sql", ".ddl", ".dml", ".hql", ".psql", ".pgsql", ".tsql", ".b
 _SIDECAR_SUFFIXES = (".cosmos_clip.v1.json", ".cosmos_view.v1.json", ".cosmos_optimized.v1.json")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DBT_FILE = r'"dbt_schema_version"\s*:\s*"[^"]*/{}/'
-_LEDGER_LINE = r'(?m)^\s*\{(?=.*"path"\s*:).*"inputs"\s*:\s*\[\s*[][]'
-_EVENT = r'(?s)\A\s*[{[](?:(?=.*"event(?:Time|Type)"\s*:\s*")(?=.*"namespace"\s*:\s*")'
+_LEDGER_LINE = r'(?m)^[ \t]*\{(?=.*"path"\s*:).*"inputs"\s*:\s*\[\s*[][]'
+_EVENT = r'(?s)\A(?:[^\n]*\n){0,3}?\s*+[{[](?:(?=.*"event(?:Time|Type)"\s*:\s*")(?=.*"namespace"\s*:\s*")'
 _EVENT += r'|.*"_schemaURL"\s*:\s*"[^"]*openlineage)'
 
 DBT_MODEL = "dbt model"
 """A SQL file is one by where it lies, so the inventory decides."""
 
 READERS: tuple[Reader, ...] = (
-    Reader("sql", "sql", 1, _SQL_SUFFIXES, script=True, surveys=True, lexer="sql"),
+    Reader("sql", "sql", 2, _SQL_SUFFIXES, script=True, surveys=True, lexer="sql"),
     Reader("sas", "sas", 1, (".sas",), script=True, surveys=True, lexer="sas"),
-    Reader("cosmos sidecar", "cosmos", 1, _SIDECAR_SUFFIXES, lexer="json"),
-    Reader("3lc", "tlc", 1, ("object.3lc.json",), lexer="json"),
-    Reader("dbt", "dbt", 1, (".json",), _DBT_FILE.format("manifest"), surveys=True, lexer="json"),
-    Reader("dbt catalog", "dbt", 1, (".json",), _DBT_FILE.format("catalog"), lexer="json"),
+    Reader("cosmos sidecar", "cosmos", 2, _SIDECAR_SUFFIXES, lexer="json"),
+    Reader("3lc", "tlc", 2, ("object.3lc.json",), lexer="json"),
+    Reader("dbt", "dbt", 2, (".json",), _DBT_FILE.format("manifest"), surveys=True, lexer="json"),
+    Reader("dbt catalog", "dbt", 2, (".json",), _DBT_FILE.format("catalog"), lexer="json"),
     Reader(DBT_MODEL, "dbt", 1, (), script=True, lexer="sql"),
-    Reader("cosmos index", "cosmos", 1, (".json",), '"schema"\\s*:\\s*"cosmos-lineage-index-', lexer="json"),
-    Reader("ldf json", "ldf", 1, (".json",), r'"(assets|edges)_in_view"\s*:', lexer="json"),
+    Reader("cosmos index", "cosmos", 2, (".json",), '"schema"\\s*:\\s*"cosmos-lineage-index-', lexer="json"),
+    Reader("ldf json", "ldf", 2, (".json",), r'"(assets|edges)_in_view"\s*:', lexer="json"),
     Reader("wend", "wend", 1, _JSON_SUFFIXES, _LEDGER_LINE, lexer="json"),
-    Reader("openlineage", "openlineage", 1, (*_JSON_SUFFIXES, ".log", ".txt"), _EVENT, lexer="json"),
-    Reader("ldf", "ldf", 1, (".ldf",)),
-    Reader("ldf text", "ldf", 1, (".txt",), r"(?m)^GRAPH:\s+lineage_graph$"),
-    Reader("csv", "csv_files", 1, (".csv", ".tsv"), surveys=True, header_only=True),
+    Reader("openlineage", "openlineage", 2, (*_JSON_SUFFIXES, ".log", ".txt"), _EVENT, lexer="json"),
+    Reader("ldf", "ldf", 2, (".ldf",)),
+    Reader("ldf text", "ldf", 2, (".txt",), r"(?m)^GRAPH:\s+lineage_graph$"),
+    Reader("csv", "csv_files", 2, (".csv", ".tsv"), surveys=True, header_only=True),
 )
 _BY_NAME = {reader.name: reader for reader in READERS}
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from lineage_core.formats.wend.records import read_links
 from lineage_core.model import Description, InputError, Mode, Name, Operation, Program, Read, Space, Span, Write
 from lineage_core.readers.lookup import Lookup, Source
-from lineage_core.readers.stated import damaged, storable
+from lineage_core.readers.stated import damaged
 
 RECORD = "ledger_record"
 
 
 class _Names(dict[str, Name]):
     def __missing__(self, path: str) -> Name:
-        name = self[path] = Name((storable(path),), Space.FILE)
+        name = self[path] = Name((path,), Space.FILE)
         return name
 
 
@@ -36,4 +36,4 @@ def read(source: Source, lookup: Lookup) -> Program:
 
 
 def _sha256(digest: str | None) -> str:
-    return storable(digest[7:]) if digest and digest.startswith("sha256:") else ""
+    return digest[7:] if digest and digest.startswith("sha256:") else ""

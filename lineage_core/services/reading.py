@@ -13,6 +13,7 @@ from lineage_core.model import Diagnostic, InputError, Program, Settings, Severi
 from lineage_core.model.record import Record
 from lineage_core.readers import Catalog, Lookup, Request, Source, reader_named
 from lineage_core.readers.lookup import load_bytes
+from lineage_core.readers.stated import storable_program
 from lineage_core.services.garbage import collect_young
 from lineage_core.store import FileState
 
@@ -91,9 +92,11 @@ def _read(catalog: Catalog, state: FileState, settings: Settings, source: Source
     sources = {label: each.id for label, each in lookup.sources.items()}
     contents = {each.id.sha256: each.data for each in lookup.sources.values()}
     try:
-        return _pack(state, program, sources, contents, lookup)
-    except (UnicodeError, OverflowError, RecursionError) as error:
-        unstorable = _failure(UNREADABLE_FILE, f"The file has a value that cannot be stored ({error}).")
+        with suppress(UnicodeError, OverflowError):
+            return _pack(state, program, sources, contents, lookup)
+        return _pack(state, storable_program(program), sources, contents, lookup)
+    except RecursionError:
+        unstorable = _failure(UNREADABLE_FILE, "The file has a value that is nested too deeply to be stored.")
         return _pack(state, unstorable, sources, contents, lookup)
 
 

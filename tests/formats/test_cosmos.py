@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -53,6 +54,24 @@ def test_the_commands_are_a_drop_in(capsys, case, source):
         assert within(json.loads(as_scanned(outcome.out)), expected) == expected
     elif "--plain" in case["args"] or not expected:
         assert outcome.out == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_index_answers_alike_once_saved_and_in_the_graph(estate, tmp_path, seed):
+    chance = random.Random(seed)
+    for number in range(30):
+        stage, source = chance.choice(["clip", "view", "optimized"]), f"{chance.randrange(35):02}"
+        estate.write(sidecar(stage, f"vidéo {number}", f"{number:02}", source))
+    built = build_index(estate.folder)
+    saved = built.write(tmp_path / "index.json")
+    loaded = LineageIndex.load(saved)
+    assert loaded.to_dict() == built.to_dict()
+    assert [loaded.chain(each) for each in built.nodes] == [built.chain(each) for each in built.nodes]
+    for place in (estate.folder, saved):
+        estate.folder = place
+        estate.analyze()
+        edges = {(edge["source"], edge["target"]) for edge in estate.graph()["edges"]}
+        assert edges == {(f"sha256:{edge.source}", f"sha256:{edge.target}") for edge in built.edges}
 
 
 def test_a_self_edge_ends_and_the_last_sidecar_wins(estate, capsys):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from lineage_core import services
@@ -35,6 +37,23 @@ def test_table_lineage_is_what_dbt_lists(estate, manifest, selector):
         found = {store.assets.details(asset)["dbt node"] for asset in assets}
         tests = {each.routine for asset in assets for each in store.evidence(store.operations.only_reading(asset))}
     assert found | (tests if selector[-1] == "+" else set()) == set(ANSWERS["dbt_ls"][selector])
+
+
+def test_direct_neighbours_are_those_that_dbt_lists(estate):
+    estate.write(files()).analyze()
+    answers = [estate.answer("fct_trips", side) for side in ("upstream", "downstream")]
+    assets = [each.node.asset for answer in answers for each in (answer.start, *answer.results) if each.distance < 2]
+    with estate.open() as store:
+        found = {store.assets.details(asset)["dbt node"] for asset in assets}
+        tests = {each.routine for each in store.evidence(answers[1].queries)}
+    assert found | tests == set(ANSWERS["dbt_ls"]["1+fct_trips+1"])
+
+
+def test_a_node_with_no_name_is_named_and_the_rest_loads(estate):
+    nodes = MANIFEST["nodes"] | {"model.bikeshare.stg_riders": {"resource_type": "model"}}
+    estate.write({"manifest.json": json.dumps(MANIFEST | {"nodes": nodes}).encode()}).analyze()
+    assert estate.diagnostics() == [("damaged-record", "manifest.json", 1)]
+    assert "bikeshare.raw.trips > bikeshare.main.stg_trips" in estate.tables()
 
 
 def test_columns_are_the_warehouses_and_pass_through_an_ephemeral_model(estate):

@@ -51,14 +51,20 @@ def test_runs_merge_and_symlinks_join(estate, files):
 def test_column_edges_are_those_stated(estate, file):
     shutil.copy(SAMPLES / "openlineage" / file, estate.folder)
     estate.analyze()
-    stated = sample("openlineage/expected.json")["files"][file]["column_edges"]
+    stated = sample("openlineage/expected.json")["files"][file]
 
     def column(end):
         return ".".join(filter(None, end[1:])).replace("warehouse/", "analytics.")
 
-    table_effects = {edge for edge, effects in estate.columns().items() if effects in ("filter", "join")}
-    assert set(estate.columns()) - table_effects == {
-        f"{column(source)} > {column(target)}" for source, target, _ in stated
+    assert {edge: set(effects.split()) for edge, effects in estate.columns().items()} == {
+        f"{column(source)} > {column(target)}": {step.partition("/")[2].lower() for step in steps} or {"transformation"}
+        for source, target, steps in stated["column_edges"] + stated["dataset_wide_column_edges"]
+    }
+    assert estate.tables() >= {
+        f"{column(read)} > {column(written)}"
+        for job, read in stated["reads"]
+        for its_job, written in stated["writes"]
+        if job == its_job
     }
 
 
@@ -87,9 +93,15 @@ def test_the_sql_gives_columns_where_no_facet_does(estate):
 
 def test_a_damaged_event_is_named_and_the_rest_loads(estate):
     lines = as_lines(EVENTS)["events.jsonl"].splitlines()
-    estate.write({"events.jsonl": "\n".join([lines[0], lines[2][:80], '{"eventTime": 3}', *lines[1:]])}).analyze()
+    estate.write({"events.jsonl": "\n".join(["// a note", lines[0], lines[2][:80], '{"eventTime": 3}', *lines[1:]])})
+    estate.analyze()
     assert estate.tables() == EDGES
-    assert estate.diagnostics() == [("damaged-record", "events.jsonl", 2), ("damaged-record", "events.jsonl", 3)]
+    assert estate.diagnostics() == [("damaged-record", "events.jsonl", line) for line in (1, 3, 4)]
+
+
+def test_half_a_character_in_one_event_is_spelt_out(estate):
+    estate.write(as_lines([*EVENTS, event("1", "COMPLETE", 1, ["s"], ["t\ud83d"])])).analyze()
+    assert (estate.tables(), estate.diagnostics()) == (EDGES | {"s > t\\ud83d"}, [])
 
 
 @pytest.mark.parametrize("case", [pytest.param(each, id=each.id) for each in list(load_cases())[::4]])

@@ -42,6 +42,23 @@ def test_lines_are_written_as_wend_writes_them():
     assert [record.to_json() for record in Ledger(LEDGER).records()] == LEDGER.read_text().splitlines()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_any_record_comes_back_and_is_drawn(estate, seed):
+    chance = random.Random(seed)
+
+    def path():
+        return "/" + "".join(chance.choices(["a", "A", "é", "\U0001f600", " ", '"', "\\", "\n", "\u2028", "/"], k=2))
+
+    records = [
+        Record(path(), tuple((path(), None) for _ in range(n % 4)), path(), {"x": chance.choice([10**30, 1e999])})
+        for n in range(200)
+    ]
+    estate.write({"ledger.jsonl": "".join(f"{each.to_json()}\n" for each in records).encode()}).analyze()
+    assert Ledger(estate.folder / "ledger.jsonl").records() == records
+    latest = {record.path: record for record in records}
+    assert estate.tables() == {f"{source} > {made}" for made, record in latest.items() for source, _ in record.inputs}
+
+
 def test_keys(tmp_path):
     for name, content in KEYS["files_hex"].items():
         (tmp_path / name).write_bytes(bytes.fromhex(content))

@@ -17,7 +17,7 @@ V = TypeVar("V")
 
 _HEADER = re.compile(r"[A-Z][A-Z_]*:")
 _NODE = re.compile(r"([^\s:]+):([^ ]*)(.*?)(?: ch=(-?\d{1,18}),([01])(?:,(.*))?)?", re.DOTALL)
-_EDGE = re.compile(r"([^>]+?) *> *(.+?)(?: +etype=([^ ]*).*| +\w+=.*)?", re.DOTALL)
+_EDGE = re.compile(r"([^>]*[^> ]) *> *+(.*?[^ ])(?: ++etype=([^ ]*).*| ++\w++=.*)?", re.DOTALL)
 _ATTRIBUTE = re.compile(r"(.*?)=([^=|]*)(?:\||\Z)", re.DOTALL)
 
 

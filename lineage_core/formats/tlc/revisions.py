@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from lineage_core.formats.json_text import as_list
 from lineage_core.formats.tlc.urls import Url, absolute, place_of
 from lineage_core.model import InputError
 
@@ -30,7 +31,7 @@ class TableInfo:
         """Raises `InputError` if the fields are no 3LC object."""
         if not isinstance(fields.get("type"), str):
             raise InputError("This is not a 3LC object: it has no `type`.", line=1)
-        written = [each for key in _PARENT_FIELDS for each in _as_list(fields.get(key))]
+        written = [each for key in _PARENT_FIELDS for each in as_list(fields.get(key))]
         if not all(isinstance(each, str) for each in written):
             raise InputError("The URL of a parent table is not text.", line=1)
         parents, place = list(dict.fromkeys(absolute(each, url, aliases) for each in written if each)), place_of(url)
@@ -41,10 +42,6 @@ class TableInfo:
     @property
     def is_run(self) -> bool:
         return self.type == "Run"
-
-
-def _as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def create_forward_graph(revisions: Iterable[TableInfo]) -> dict[str, set[str]]:

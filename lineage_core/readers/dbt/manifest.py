@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.formats import json_text
-from lineage_core.formats.json_text import dig
+from lineage_core.formats.json_text import as_list, as_object, dig
 from lineage_core.model import (
     Description,
     Diagnostic,
@@ -32,6 +32,7 @@ from lineage_core.readers.dbt import placing
 from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.sql.embedded import UNREADABLE, EmbeddedSql, dialect_called
 from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.stated import damaged
 
 _INLINED = "__dbt__cte__"
 _INLINED_QUERY = re.compile(rf"({_INLINED.upper()}\w+)\s+AS\s*\(\s*\)")
@@ -48,6 +49,10 @@ class _Node(NamedTuple):
     @property
     def type(self) -> str:
         return str(self.fields.get("resource_type"))
+
+    @property
+    def is_sound(self) -> bool:
+        return isinstance(self.fields.get("resource_type"), str) and bool(self.name.parts)
 
     @property
     def is_ephemeral(self) -> bool:
@@ -77,20 +82,23 @@ def read_manifest(source: Source, lookup: Lookup) -> Program:
         message = "The manifest.json beside this file is read instead. Name this file alone to read it."
         return Program(diagnostics=(Diagnostic("other-manifest", Severity.INFO, message),))
     sections = json_text.members(text.text)
-    nodes = [
-        _Node(key, value, text.span(start, end))
+    listed = [
+        _Node(key, as_object(value), text.span(start, end))
         for section in ("sources", "nodes", "exposures")
         if isinstance(fields.get(section), dict)
         for key, (value, start, end) in json_text.members(text.text, sections[section].start).items()
-        if isinstance(value, dict)
     ]
+    nodes = [node for node in listed if node.is_sound]
     reader = _Manifest(source, lookup, fields, nodes)
+    for node in (node for node in listed if not node.is_sound):
+        reader.diagnostics.append(damaged(InputError(f"{node.key} needs a name and a resource_type."), span=node.span))
     for node in nodes:
         reader.add(node)
-    for disabled in (each for copies in (fields.get("disabled") or {}).values() for each in json_text.objects(copies)):
-        reader.file_of(disabled)
+    for copies in as_object(fields.get("disabled")).values():
+        for disabled in json_text.objects(copies):
+            reader.file_of(disabled)
     found = tuple(reader.operations), tuple(reader.diagnostics), tuple(reader.descriptions)
-    return Program(*found, len(nodes), len(nodes) - len(reader.in_doubt), reader.dialect, "as its adapter")
+    return Program(*found, len(listed), len(nodes) - len(reader.in_doubt), reader.dialect, "as its adapter")
 
 
 class _Manifest:
@@ -121,7 +129,7 @@ class _Manifest:
     def add(self, node: _Node) -> None:
         if node.type in _ASSETS:
             self.descriptions.append(_description(node))
-        parents = [self._nodes[key].name for key in dig(node.fields, "depends_on", "nodes") or () if key in self._nodes]
+        parents = self._parents(node)
         if node.type == "seed":
             self._seed(node)
         elif node.type == "operation":
@@ -133,8 +141,12 @@ class _Manifest:
             self.operations.append(
                 replace(operation, inputs=operation.inputs + extra, routine=node.key, unordered=True)
             )
-            hooks = [*(dig(node.fields, "config", "pre-hook") or ()), *(dig(node.fields, "config", "post-hook") or ())]
-            self._hooks(node, [dig(hook, "sql") for hook in hooks])
+            hooks = [hook for when in ("pre-hook", "post-hook") for hook in as_list(dig(node.fields, "config", when))]
+            self._hooks(node, [dig(hook, "sql") or hook for hook in hooks])
+
+    def _parents(self, node: _Node) -> list[Name]:
+        keys = map(str, as_list(dig(node.fields, "depends_on", "nodes")))
+        return [self._nodes[key].name for key in keys if key in self._nodes]
 
     def _seed(self, node: _Node) -> None:
         entry = self._lookup.at(f"{self._project}/{node.fields.get('original_file_path')}")
@@ -173,7 +185,7 @@ class _Manifest:
                 cause = f"Its compiled code cannot be read as {self.dialect}: {error}."
         elif node.fields.get("language", "sql") != "sql":
             cause = "It is not written in SQL."
-        parents = [self._nodes[key].name for key in dig(node.fields, "depends_on", "nodes") or () if key in self._nodes]
+        parents = self._parents(node)
         names = tuple(write.name for write in writes), tuple(parents)
         message = f"The columns of {node.key} are not followed. {cause}"
         self._doubt(node, Diagnostic("dbt-not-compiled", Severity.WARNING, message, span, *names, columns_only=True))
@@ -215,7 +227,7 @@ def _description(node: _Node) -> Description:
     fields, materialized = node.fields, dig(node.fields, "config", "materialized")
     columns = {
         name: {"description": text}
-        for name, c in (fields.get("columns") or {}).items()
+        for name, c in as_object(fields.get("columns")).items()
         if (text := dig(c, "description"))
     }
     details = {

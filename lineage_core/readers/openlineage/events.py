@@ -52,9 +52,16 @@ def events_in(file: Source, diagnostics: list[Diagnostic]) -> Iterator[Event]:
             diagnostics.append(damaged(error, span=span))
 
 
+class _Uncounted(str):
+    """A JSON error counts the lines before it, which over many damaged events would take quadratic time."""
+
+    def count(self, *_: Any) -> int:
+        return 0
+
+
 def _values(text: str) -> Iterator[json_text.Placed]:
     """Text that is no JSON comes as None, and reading goes on at the next line that starts an object."""
-    at = 0
+    at, text = 0, _Uncounted(text)
     while content := _CONTENT.search(text, at):
         start = content.start()
         try:
