@@ -2,6 +2,7 @@
 
 import pytest
 
+from lineage_core.readers.sas import steps
 from lineage_core.readers.sas.macros import expander
 from tests.sas.support import codes, run, tables
 
@@ -31,6 +32,7 @@ FAULTS = {
         "macro-limit",
     ),
     "long unknown chain": (f"%macro m; {CHAIN} data &t; run; %mend; %m", "unknown-name"),
+    "long step": ("%macro m; data t; %do i=1 %to 200; x=1; %end; run; %mend; %m", "macro-limit"),
     "include of itself": ("%include 'job.sas';", "include-cycle"),
     "deep brackets": (f"proc sql; select {'(' * 3000}a{')' * 3000} from t; quit;", "unreadable-step"),
     "deep macro blocks": ("%do; " * 3000 + "%end; " * 3000, "unbalanced-code"),
@@ -43,6 +45,7 @@ FAULTS = {
 @pytest.mark.parametrize(("code", "diagnostic"), FAULTS.values(), ids=FAULTS)
 def test_reading_goes_on_after_a_fault(estate, monkeypatch, code, diagnostic):
     monkeypatch.setattr(expander, "MOST_WORK", 50_000)
+    monkeypatch.setattr(steps, "MOST_STATEMENTS", 100)
     run(estate, f"data o.before; set i.x; run;\n{code}\ndata o.after; set i.x; run;\n")
     assert {"i.x > o.before", "i.x > o.after"} <= tables(estate)
     assert diagnostic in codes(estate)

@@ -21,6 +21,8 @@ def short(found):
         ("y=last; last=a; keep y;", ""),
         ("y=lag(a); keep y;", "a > y"),
         ("do i=1 to c; y=z; z=a; end; keep y;", "a > y"),
+        ("do i=1 to c; y=a; if d then leave; y=b; end; keep y;", "a > y, b > y"),
+        ("array p a b; do i=1 to 2; y=p{i}; if c then leave; y=d; end; keep y;", "a > y, b > y, d > y"),
         ("link sum; y=z; return; sum: z=a+b; return; keep y;", "a > y, b > y"),
         ("array p{2} a b; array q{*} y1-y2; do i=1 to dim(p); q{i}=p{i}; end; keep y1 y2;", "a > y1, b > y2"),
         ("array p a b; array q y1 y2; do over p; q=p; end; keep y:;", "a > y1, b > y2"),
@@ -109,6 +111,20 @@ def test_files_are_read_and_written(estate):
 def test_a_scratch_file_is_followed_under_other_field_names(estate):
     run(estate, "filename f temp; data _null_; set i.x; file f; put a; run; data o.t; infile f; input b; run;")
     assert (values(estate), codes(estate)) == ({"i.x.a > o.t.b"}, set())
+
+
+def test_an_end_flag_is_no_column_even_above_its_statement(estate):
+    run(estate, "data o.t(keep=a); do until(done); set i.x end=done; output; end; run;")
+    assert estate.columns() == {"i.x.a > o.t.a": "identity"}
+
+
+def test_what_ends_a_search_decides_its_index(estate):
+    run(estate, "data o.t(keep=i); set i.x; do i=1 to 9; if a=i then leave; end; run;")
+    assert estate.columns()["i.x.a > o.t.i"] == "conditional"
+
+
+def test_a_name_may_have_a_combining_accent(estate):
+    assert short(values(run(estate, "data o.t(keep=y); set i.x; y=e\u0301te; run;"))) == {"e\u0301te > y"}
 
 
 def test_a_cancelled_step_does_nothing(estate):

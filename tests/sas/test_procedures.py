@@ -36,6 +36,7 @@ def test_the_columns_of_a_procedure(estate, code, expected):
         ("proc import datafile='/a.xlsx' out=t; proc export data=t outfile='/b.csv';", "/a.xlsx > /b.csv"),
         ("ods output Summary=o.a; proc means data=i.x; run; proc print data=i.y;", "i.x > o.a"),
         ("proc reg data=i.x outest=o.a; model y=a; run; output out=o.b p=p; quit;", "i.x > o.a, i.x > o.b"),
+        ("proc json out='/a.json'; export i.x / nosastags;", "i.x > /a.json"),
         ("proc compare base=i.x compare=i.y out=o.a;", "i.x > o.a, i.y > o.a"),
         (
             "filename r temp; proc http url='https://me:pw@x.test/a?key=1' out=r; run;"

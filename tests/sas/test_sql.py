@@ -58,6 +58,12 @@ def test_changes_make_versions_in_order(estate):
     assert estate.columns()["i.gone.k > o.t"] == "filter"
 
 
+def test_double_quotes_make_a_name_only_when_asked_to(estate):
+    create = 'create table o.{} as select "my col" as c from i.x;'
+    run(estate, f"proc sql dquote=ansi; {create.format('a')} proc sql; {create.format('b')} quit;")
+    assert values(estate) == {"i.x.my col > o.a.c"}
+
+
 def test_noexec_runs_nothing(estate):
     create = "create table o.{} as select * from i.x; quit;"
     run(estate, f"proc sql noexec; {create.format('a')} proc sql; {create.format('b')}")

@@ -79,6 +79,29 @@ def test_an_unknown_name_stays_as_it_was_written(estate, code, written):
     assert "unknown-name" in codes(estate)
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [("data t; set i.b;", "i.a > o.t, i.b > o.t"), ("data t; set t i.b;", "i.a > o.t, i.b > o.t, i.old > o.t")],
+)
+def test_a_table_that_both_sides_replace_keeps_only_what_they_read(estate, other, expected):
+    choice = f"%if &u %then %do; data t; set i.a; run; %end; %else %do; {other} run; %end;"
+    assert tables(run(estate, f"data t; set i.old; run; {choice} data o.t; set t; run;")) == edges(expected)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_gap"),
+    [
+        ("data o.a; set i.x; where &test;", True),
+        ("data o.a; set i.x; y=&formula;", True),
+        ("data o.a; set i.x; y=1 + arm&n;", True),
+        ("proc sql; create table o.a as select a from i.x where a > 1 and &test;", True),
+        ('data o.a; set i.x; where day > &since; y=&sysjobid; z="&label";', False),
+    ],
+)
+def test_unknown_text_that_may_name_variables_is_a_gap(estate, code, is_gap):
+    assert codes(run(estate, code)) == ({"unknown-variables"} if is_gap else set())
+
+
 def test_random_scratch_names_are_told_apart(estate):
     steps = "data &a; set i.x; data work.&b; set i.y; data o.a; set &a; data o.b; set &b; run;"
     run(estate, f"{UNIQUE} %let a=%unique; %let b=%unique; {steps}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from lineage_core.readers.sas.expressions import uses
 from lineage_core.readers.sas.libraries import WORK
 from lineage_core.readers.sas.session import VALUE, Session
 from lineage_core.readers.sas.statements import Statement, span_over
+
+_GIVES_A_VALUE = re.compile(r"&(?:sys|sql)|%(?:q?sysfunc\((?:today|date|time|attrn|exist)|eval|sysevalf|length|index)")
 
 
 class Dataset(NamedTuple):
@@ -179,12 +182,19 @@ class StepPlan(Plan):
             if not isinstance(what, t.Token):
                 references.append(Reference(what, ((relation,),), how, span))
             else:
-                references += self.behind(what, how, span)
+                references += self.behind(what, how, span, alone=len(tokens) == 1)
         return references
 
-    def behind(self, token: t.Token, effect: Effect, span: Span | None) -> list[Reference]:
-        """The data that a format was built from, or that a macro variable in the token was filled from."""
+    def behind(self, token: t.Token, effect: Effect, span: Span | None, *, alone: bool) -> list[Reference]:
+        """The data that a format was built from, or that a macro variable in the token was filled from.
+
+        An unknown operand is taken for a value. As part of a name, or `alone` as an expression, it may hide columns.
+        """
         session = self.session
         built = session.formats.get(token.key.rstrip("0123456789.").lstrip("$")) if token.kind == t.FORMAT else None
         assets = [built] if built else session.data_behind(token.text)
+        is_value = assets or _GIVES_A_VALUE.match(revealed(token.key)) or not alone
+        if token.kind == t.NAME and not (is_value and has_placeholder(token.text[0])):
+            message = f"Which variables {revealed(token.text)} stands for is only known when the program runs."
+            self.gap("unknown-variables", message, span or self.span, columns_only=True)
         return [Reference(VALUE, ((self.read(asset),),), effect, span, optional=True) for asset in assets]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lineage_core.model import Effect, Pattern, compose
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import tokens as t
-from lineage_core.readers.sas.lists import variable_list
+from lineage_core.readers.sas.lists import EVERY_VARIABLE, variable_list
 from lineage_core.readers.sas.macros.symbols import unknown
 
 OPERATORS = frozenset({"and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "in", "notin"})
@@ -59,6 +59,8 @@ def uses(
     while index < len(tokens):
         token = tokens[index]
         index += 1
+        if token.kind == t.SIGN:
+            continue
         if token.kind == t.FORMAT or has_placeholder(token.text):
             yield Use(token, effect)
         elif token.kind != t.NAME or is_operator(tokens, index - 1):
@@ -76,6 +78,8 @@ def uses(
 
 def _arguments(function: str, inside: t.Tokens, effect: Effect, takes_brackets: Callable[[str], bool]) -> Iterator[Use]:
     for position, argument in enumerate(t.split(inside)):
+        if function == "vvaluex":  # Its argument names a variable.
+            yield Use(EVERY_VARIABLE, effect)
         if function in ("symget", "symgetn") and argument[0].kind == t.STRING:
             yield Use(argument[0]._replace(text=unknown(f"&{argument[0].value}")), effect)
         elif argument[0].key == "of" and len(argument) > 1:

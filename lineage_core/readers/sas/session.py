@@ -64,6 +64,9 @@ class Session:
         self._from_data: dict[str, Name] = {}
         self._views: dict[_Key, tuple[Operation, int]] = {}
         self._written_at: dict[_Key, int] = {}
+        self._read_at: Counter[_Key] = Counter()
+        self._written_on: dict[_Key, tuple[int, int, int]] = {}
+        """The operation that last replaced a table on one side of a fork, with the fork and the side."""
         self._existing: dict[_Key, Name] = {}
         self._missing_macros: set[str] = set()
         self._fresh: Counter[str] = Counter()
@@ -113,11 +116,30 @@ class Session:
         plan.inputs[:] = [replace(read, in_place=True) if _key(read.name) in written else read for read in plan.inputs]
         if plan.span.under:
             plan.writes[:] = [replace(write, conditional=True) for write in plan.writes]
+        self._settle_both_sides(plan)
         self.add_operation(replace(plan.operation(kind, unordered=is_view), inferred=inferred), is_view=is_view)
+
+    def _settle_both_sides(self, plan: Plan) -> None:
+        """A table that both sides of an unknown %IF replace keeps nothing of what it had before."""
+        sides = tuple(self.libraries.sides)
+        if len(sides) != 1 or len(plan.span.under) != 1:
+            return
+        reads = {_key(read.name) for read in plan.inputs}
+        for key in (_key(write.name) for write in plan.writes if write.mode is Mode.REPLACE and write.name.temporary):
+            at = self._written_at.get(key, 0) - 1
+            first = self.operations[at] if at >= 0 and key not in reads else None
+            # The other side, if it read the table meanwhile, read the old one.
+            if first and self._written_on.get(key) == (at, sides[0][0], 0) and sides[0][1] and self._read_at[key] <= at:
+                writes = (
+                    replace(each, conditional=False) if _key(each.name) == key else each for each in first.outputs
+                )
+                self.operations[at] = replace(first, outputs=tuple(writes))
+            self._written_on[key] = (len(self.operations), *sides[0])
 
     def add_operation(self, operation: Operation, *, is_view: bool = False) -> None:
         for read in operation.inputs:
             self._refresh_view(read.name)
+            self._read_at[_key(read.name)] = len(self.operations)
         self.operations.append(operation)
         for write in operation.outputs:
             key = _key(write.name)

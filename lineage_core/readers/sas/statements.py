@@ -6,7 +6,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -46,7 +45,7 @@ class Origin(Struct, frozen=True):
         return replace(place, via=self.via, under=self.under) if self.via or self.under else place
 
 
-class Piece(NamedTuple):
+class Piece(Struct, gc=False):
     text: str
     origin: Origin
     start: int
@@ -56,14 +55,20 @@ class Piece(NamedTuple):
 
 class Statement:
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        self.pieces = pieces
-        self.text = "".join([piece.text for piece in pieces])
+        self.pieces, self.origin = pieces, pieces[-1].origin
+        """The origin is that of its first word."""
+        if len(pieces) == 2:  # As most are: text, and a semicolon.
+            first, last = pieces
+            self.text, self._starts, self.origin = first.text + last.text, [0, len(first.text)], first.origin
+            self.generated = not (first.verbatim and last.verbatim and first.origin is last.origin)
+        else:
+            texts, origin = [piece.text for piece in pieces], pieces[0].origin
+            self.text, self._starts = "".join(texts), [0, *accumulate(map(len, texts[:-1]))]
+            self.generated = any(not piece.verbatim or piece.origin is not origin for piece in pieces)
         self.tokens = tokenize(self.text)
         self.word = self.tokens[0].key if self.tokens else ""
-        self._starts = [0, *accumulate(len(piece.text) for piece in pieces[:-1])]
-        self.origin = self._at(self.tokens[0].start, 0)[0] if self.tokens else pieces[-1].origin
-        """Of its first word."""
-        self.generated = any(not piece.verbatim or piece.origin is not pieces[0].origin for piece in pieces)
+        if len(pieces) > 2 and self.tokens:
+            self.origin = pieces[bisect_right(self._starts, self.tokens[0].start) - 1].origin
 
     def extended(self, other: Statement) -> Statement:
         return Statement([*self.pieces, *other.pieces])
@@ -165,7 +170,7 @@ class StatementBuilder:
     def start_side(self, begun: Sequence[Piece], origin: Origin, at: int) -> None:
         """One side of an unknown %IF goes on with a statement, even if the other side has finished it."""
         if self.is_empty or self._pieces[0] is not begun[0]:
-            self._pieces += [each._replace(origin=each.origin.on(origin.branches[-1:], origin.under)) for each in begun]
+            self._pieces += [replace(each, origin=each.origin.on(origin.branches[-1:], origin.under)) for each in begun]
             self.is_empty = False
         self._pieces.append(Piece("", origin, at, at + 1, False))
 

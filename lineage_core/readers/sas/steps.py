@@ -17,6 +17,8 @@ from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Origin, Statement, span_over
 from lineage_core.readers.sas.variants import agree, statement_variants, step_variants
 
+MOST_STATEMENTS = 20_000
+
 _WITHOUT_LINEAGE = frozenset(
     "title footnote goptions goption axis legend symbol pattern dm page skip missing sasfile endsas"  # noqa: SIM905
     " rsubmit endrsubmit signon signoff waitfor listtask lock catname resetline checkpoint cas caslib run quit x"
@@ -152,6 +154,10 @@ class Steps:
             self._run(step, partial(self._read_step, step))
 
     def _read_step(self, step: list[Statement]) -> None:
+        if len(step) > MOST_STATEMENTS:
+            message = f"Only {MOST_STATEMENTS:,} statements of this step are read."
+            self._session.gap("macro-limit", message, step[0].span, anywhere=True)
+            step = step[:MOST_STATEMENTS]
         outputs = self._ods_outputs
         for variant in step_variants(step, self._session.too_many_variants):
             if variant[0].word == "data":

@@ -5,15 +5,16 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 NAME, STRING, NUMBER, FORMAT, SIGN = "name", "string", "number", "format", "sign"
 
-_UNKNOWN = r"\ue000-\ue07f\u2039\u203a"
-"""The signs of a placeholder and of random text, which count as letters."""
-_PART = rf"""(?:(?:[^\W\d]|[{_UNKNOWN}])[\w{_UNKNOWN}]*+|'[^'\n]*'[nN]\b|"[^"\n]*"[nN]\b)"""
+_AS_LETTERS = r"\ue000-\ue07f\u2039\u203a\u0300-\u036f"
+"""The signs of a placeholder and of random text, and combining accents, which count as letters."""
+_PART = rf"""(?:(?:[^\W\d]|[{_AS_LETTERS}])[\w{_AS_LETTERS}]*+|'[^'\n]*'[nN]\b|"[^"\n]*"[nN]\b)"""
 _TOKEN = re.compile(
-    rf"""(?P<format>\$[\w{_UNKNOWN}]*\.\d*|[^\W\d][\w{_UNKNOWN}]*+\.(?![^\W\d]|[*'"{_UNKNOWN}])\d*)"""
+    rf"""(?P<format>\$[\w{_AS_LETTERS}]*\.\d*|[^\W\d][\w{_AS_LETTERS}]*+\.(?![^\W\d]|[*'"{_AS_LETTERS}])\d*)"""
     rf"""|(?P<name>{_PART}(?:\.{_PART})*)"""
     r"""|(?P<string>(?:'(?:[^']++|'')*+'|"(?:[^"]++|"")*+")(?:(?i:dt|[dtxb])\b)?)"""
     r"""|(?P<number>\d[\da-fA-F]*[xX]\b|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\.[A-Za-z_]\b)"""
@@ -52,8 +53,13 @@ class Token(NamedTuple):
 Tokens: TypeAlias = Sequence[Token]
 
 
-def tokenize(text: str) -> list[Token]:
-    return [Token(match.lastgroup, (word := match[0]).lower(), word, *match.span()) for match in _TOKEN.finditer(text)]
+@lru_cache(maxsize=8192)
+def tokenize(text: str) -> Tokens:
+    """Macros give the same statement many times."""
+    new = tuple.__new__  # Half the cost of calling the class.
+    return [
+        new(Token, (each.lastgroup, (word := each[0]).lower(), word, *each.span())) for each in _TOKEN.finditer(text)
+    ]
 
 
 def key_at(tokens: Tokens, index: int) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from lineage_core.model import Span
 from lineage_core.readers.sas.statements import MOST_CONDITIONS, Statement
 
@@ -38,6 +40,8 @@ def _ways(forks: Collection[int], wanted: Iterable[Iterable[tuple[int, int]]]) -
 
 def statement_variants(statement: Statement, too_many: Callable[[Statement], None]) -> list[Statement]:
     pieces = statement.pieces
+    if not statement.generated:
+        return [statement]
     written = [each.origin for each in pieces if each.origin.branches and not each.text.isspace()]
     sides = {side for origin in written for side in origin.branches}
     forks = {fork for fork, side in sides if side and (fork, 0) in sides}
@@ -52,7 +56,7 @@ def statement_variants(statement: Statement, too_many: Callable[[Statement], Non
         text = "".join([each.text for each in kept])
         if text not in found and agree(way, end.origin.branches):
             taken = dict.fromkeys(side for each in kept for side in each.origin.branches if side[0] in forks)
-            found[text] = Statement([each._replace(origin=each.origin.on(taken, under)) for each in (*kept, end)])
+            found[text] = Statement([replace(each, origin=each.origin.on(taken, under)) for each in (*kept, end)])
     return list(found.values()) or [Statement(pieces[-1:])]
 
 
@@ -90,4 +94,4 @@ def _depth_added(statement: Statement) -> int:
 
 def _under(statement: Statement, conditions: tuple[Span, ...]) -> Statement:
     under = tuple(dict.fromkeys((*statement.under, *conditions)))[-MOST_CONDITIONS:]
-    return Statement([each._replace(origin=each.origin.on((), under)) for each in statement.pieces])
+    return Statement([replace(each, origin=each.origin.on((), under)) for each in statement.pieces])

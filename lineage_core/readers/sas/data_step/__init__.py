@@ -14,6 +14,6 @@ def read_data_step(session: Session, statements: Sequence[Statement]) -> None:
     step = DataStep(session, statements)
     Control(step, statements[1:]).run()
     for statement in statements:
-        if any(token.key == "dosubl" for token in statement.tokens):
+        if "dosubl" in statement.text.lower() and any(token.key == "dosubl" for token in statement.tokens):
             step.generated_code(statement.span)
     step.finish()

@@ -18,7 +18,7 @@ from lineage_core.readers.sas.datasets import Dataset, datasets_in
 from lineage_core.readers.sas.expressions import condition_of
 
 _WITHOUT_EFFECT = frozenset(
-    "run quit datalines label putlog error list lostcard goto go link leave continue abort describe execute redirect"  # noqa: SIM905
+    "run quit datalines label putlog error list lostcard goto go link abort describe execute redirect"  # noqa: SIM905
     " window display end *".split()
 )
 _SETTING_ARGUMENTS = {
@@ -45,6 +45,7 @@ class Actions:
             **dict.fromkeys(("length", "format", "informat", "retain"), self._declare),
             **dict.fromkeys(("output", "replace"), self._output),
             **dict.fromkeys(("delete", "remove", "stop", "return"), self._end_round),
+            **dict.fromkeys(("leave", "continue"), lambda _: step.break_loop()),
             **dict.fromkeys(("declare", "dcl"), lambda tokens: declare_object(step, tokens[1:])),
             **{"attrib": self._attrib, "array": self._array, "by": self._by, "where": self._where, "call": self._call},
             **{
@@ -108,8 +109,6 @@ class Actions:
     def _own_options(self, tokens: t.Tokens, relation: int) -> None:
         step = self._step
         for option, value in t.settings(tokens[1:]).items():
-            if option in ("end", "nobs", "point", "indsname", "curobs") and value:
-                self._vector.hidden.add(value[0].key)
             if option == "nobs" and value:
                 step.flags[value[0].key] = Reference(None, ((relation,),), Effect.AGGREGATION)
             elif option in ("key", "point") and value:
@@ -221,5 +220,5 @@ class Actions:
         names = [
             name for item in items for name in ([item] if isinstance(item, str) else self._vector.own_matching(item))
         ]
-        star = t.tokenize("[*]")
+        star = [*t.tokenize("[*]")]
         return [[argument[0]._replace(key=n.lower(), text=n), *star * (n.lower() in self._step.arrays)] for n in names]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lineage_core.model import Effect
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.data_step.actions import Actions
-from lineage_core.readers.sas.data_step.step import Condition, DataStep
+from lineage_core.readers.sas.data_step.step import Breaks, Condition, DataStep
 from lineage_core.readers.sas.data_step.vector import State
 from lineage_core.readers.sas.statements import Statement
 
@@ -112,10 +112,23 @@ class Control:
         )
 
     def _do(self, tokens: t.Tokens) -> None:
-        step = self._step
         if len(tokens) == 1:
             self._block()
             return
+        step, statement = self._step, self._step.statement
+        outer, step.breaks = step.breaks, Breaks([], [])
+        self._loop(tokens)
+        self._take_breaks()
+        if step.breaks.conditions and t.key_at(tokens, 2) == "=":  # The index tells where the loop was left.
+            step.vector.assign(tokens[1].name, statement.span, step.deciding(Effect.CONDITIONAL), replaces=False)
+        step.breaks = outer
+
+    def _take_breaks(self) -> None:
+        if self._step.breaks.states:
+            self._either([self._step.vector.state, *self._step.breaks.states])
+
+    def _loop(self, tokens: t.Tokens) -> None:
+        step = self._step
         test = t.find(tokens, ("while", "until"))
         values: Sequence[int] | None
         if t.key_at(tokens, 1) == "over" and (array := step.arrays.get(t.key_at(tokens, 2))):
@@ -137,6 +150,7 @@ class Control:
             bounds = [*_without_words(tokens[3:test]), *tokens[test + 1 :]] if index else tokens[test + 1 :]
             with step.under(step.condition(tokens, bounds)):
                 self._block()
+            self._take_breaks()
 
     def _values(self, tokens: t.Tokens) -> Sequence[int] | None:
         found: list[int] = []
@@ -168,7 +182,9 @@ class Control:
         start = self._at
         for value in values:
             self._at, self._step.constants[index] = start, value
+            known = len(self._step.breaks.states)
             self._block()
+            self._either([self._step.vector.state, *self._step.breaks.states[known:]])
         self._step.constants.pop(index, None)
 
 

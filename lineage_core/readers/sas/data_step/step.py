@@ -21,12 +21,20 @@ from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement
 
 _MOST_CONDITIONS = 6
+_MOST_BREAKS = 50
 _GIVING_ROWS = frozenset({"set", "merge", "update", "modify", "input", "output", "do", "if"})
 
 
 class Condition(NamedTuple):
     span: Span
     references: Sequence[Reference]
+
+
+class Breaks(NamedTuple):
+    """The LEAVE and CONTINUE statements that have been met in the innermost loop."""
+
+    states: list[State]
+    conditions: list[Condition]
 
 
 class _Capture(NamedTuple):
@@ -43,6 +51,7 @@ class DataStep:
         written = survey(statements[1:])
         self.vector = Vector(self.plan, written.assigned)
         self.vector.retained |= written.retained
+        self.vector.hidden |= written.hidden
         self.vector.ordered = written.ordered
         self.vector.never_replaces = written.has_jumps
         self.assigned_arrays = written.arrays
@@ -56,6 +65,7 @@ class DataStep:
         """The variables of IN= and NOBS=, which stand for an input's rows."""
         self.by: list[str] = []
         self.conditions: list[Condition] = []
+        self.breaks = Breaks([], [])
         self.rows: list[Reference] = []
         self.edits: dict[str, list[t.Token]] = {"keep": [], "drop": [], "rename": []}
         self.edit_span = self.plan.span
@@ -74,7 +84,8 @@ class DataStep:
         return replace(span, under=(*span.under, *shown)) if self.conditions else span
 
     def deciding(self, effect: Effect) -> list[Reference]:
-        return [replace(each, effect=effect) for condition in self.conditions for each in condition.references]
+        conditions = (*self.conditions, *self.breaks.conditions) if self.breaks.conditions else self.conditions
+        return [replace(each, effect=effect) for condition in conditions for each in condition.references]
 
     @contextmanager
     def under(self, condition: Condition) -> Iterator[None]:
@@ -90,7 +101,7 @@ class DataStep:
         found: list[Reference] = []
         for what, how, subscript in uses(tokens, effect, self._takes_brackets):
             if isinstance(what, t.Token):
-                found += self.plan.behind(what, how, span)
+                found += self.plan.behind(what, how, span, alone=len(tokens) == 1)
             elif isinstance(what, Pattern):
                 found += self.vector.matching(what, how, span)
             elif what.lower() in self.arrays:
@@ -201,6 +212,11 @@ class DataStep:
         self._captures.append(
             _Capture(self.vector.snapshot(), span, [*self.rows, *self.deciding(Effect.FILTER)], [*targets])
         )
+
+    def break_loop(self) -> None:
+        self.breaks.states.append(dict(self.vector.state))
+        self.breaks.conditions.extend(self.conditions[-1:])
+        del self.breaks.conditions[:-_MOST_BREAKS]
 
     def end_round(self, *, outputs: bool) -> None:
         """DELETE, RETURN and STOP."""

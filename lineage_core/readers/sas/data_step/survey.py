@@ -10,6 +10,7 @@ from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.statements import Statement
 
 _BEFORE_ACTION = frozenset({"if", "else", "when", "otherwise", "do"})
+_OWN_VARIABLES = frozenset({"end", "nobs", "point", "indsname", "curobs"})
 
 
 class Survey(NamedTuple):
@@ -19,12 +20,13 @@ class Survey(NamedTuple):
     """Retained, but likely to come from an input."""
     arrays: set[str]
     """Names that are assigned to, with or without a subscript."""
+    hidden: set[str]
     has_jumps: bool
 
 
 def survey(statements: Sequence[Statement]) -> Survey:
     assigned, retained, arrays, retains, has_jumps = set[str](), set[str](), set[str](), [], False
-    ordered, has_input = set[str](), False
+    ordered, hidden, has_input = set[str](), set[str](), False
     for action in (each for statement in statements for each in _action(statement.tokens)):
         word, after = action[0].key, t.closing(action, 1) + 1 if t.is_bracket(action, 1) else 1
         sign = t.key_at(action, after)
@@ -34,7 +36,9 @@ def survey(statements: Sequence[Statement]) -> Survey:
             assigned.update([t.key_at(action, 2)] * (word == "substr"))
         elif word == "retain":
             retains.append((action[1:], has_input))
-        has_input |= word in ("set", "merge", "update")
+        elif word in ("set", "merge", "update", "modify", "infile"):
+            has_input |= word != "infile"
+            hidden.update(_own_variables(action))
         has_jumps |= word in ("goto", "link", "go") and sign != "="
     for listed, follows_input in retains:
         names = {name.lower() for name in lists.names_in(listed)}
@@ -42,7 +46,12 @@ def survey(statements: Sequence[Statement]) -> Survey:
         only_orders = has_input and not follows_input and names - assigned and all(e.kind == t.NAME for e in listed)
         retained |= names or assigned
         ordered |= names if only_orders else set()
-    return Survey(assigned, retained, ordered, arrays | assigned, has_jumps)
+    return Survey(assigned, retained, ordered, arrays | assigned, hidden, has_jumps)
+
+
+def _own_variables(tokens: t.Tokens) -> Iterator[str]:
+    """Those of END= and the like, which may be used above the statement that names them."""
+    return (value[0].key for option, value in t.settings(tokens[1:]).items() if option in _OWN_VARIABLES and value)
 
 
 def _action(tokens: t.Tokens) -> Iterator[t.Tokens]:

@@ -132,6 +132,9 @@ class Vector:
     def merge(self, states: Sequence[State]) -> None:
         """Go on from whichever of these branches was taken."""
         first, *others = states
+        if not others:
+            self.state = first
+            return
         merged, untouched = dict(first), (self.inputs,)
         for state in others:
             for key in merged.keys() | state.keys():

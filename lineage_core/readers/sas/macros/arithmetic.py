@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from lineage_core.readers.placeholders import has_placeholder
@@ -32,6 +33,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 _LARGEST = 2**63
 
 
+@lru_cache(maxsize=4096)
 def evaluate(text: str, *, decimals: bool = False) -> int | float | None:
     """None if the result depends on something unknown, or if SAS would refuse the expression."""
     try:

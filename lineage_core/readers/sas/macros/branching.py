@@ -108,6 +108,8 @@ class Branching:
             self._expander.run(rest)
 
     def _truth(self, test: str) -> bool | None:
+        if test.isascii():
+            return None if (value := evaluate(test)) is None else bool(value)
         return {"True": True, "False": False}.get(self._session.choices.apply(_verdict, [test]))
 
     def _either(self, condition: Span, branches: Sequence[n.Nodes], test: str = "", *, loosely: bool = False) -> None:

@@ -31,7 +31,7 @@ MOST_WORK = 2_000_000
 
 _PROGRAM_SHARES = 2
 _LONGEST_TEXT = 200_000
-_WORK_OF_A_STEP, _CHARACTERS_PER_WORK = 80, 10
+_WORK_OF_A_STEP, _CHARACTERS_PER_WORK = 100, 10
 _MOST_RESCANS = 20
 _REFERENCE = re.compile(r"&&|&([^\W\d][\w\ue000-\ue07f]*)\.?")
 _TRIGGER = re.compile(r"[&%][^\W\d]")

@@ -107,6 +107,14 @@ def _export(step: ProcedureStep) -> None:
         )
 
 
+def _json(step: ProcedureStep) -> None:
+    plan = step.plan
+    datasets = (each for statement in step.named("export") for each in datasets_in(statement, statement.tokens[1:]))
+    copies = [plan.copy_of(step.read(dataset)) for dataset in datasets]
+    if file := _file(step, "out", writing=True):
+        plan.writes.append(Write(file, Mode.REPLACE, "file", scope=plan.by_name(copies) if copies else None))
+
+
 def _http(step: ProcedureStep) -> None:
     """The response is the address's content. A query string is left off, since it may hold a key."""
     plan, libraries = step.plan, step.session.libraries
@@ -167,5 +175,6 @@ _RULES: dict[str, Callable[[ProcedureStep], None]] = {
     "export": _export,
     "format": _format,
     **dict.fromkeys(("http", "metadata"), _http),
+    "json": _json,
     "iml": _iml,
 }

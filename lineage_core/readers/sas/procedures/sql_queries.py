@@ -226,7 +226,7 @@ class Queries:
             if token.key == "(":
                 found += self._bracketed(tokens, at, end, frame, how, span)
             elif token.kind == t.FORMAT or has_placeholder(token.text):
-                found += self._plan.behind(token, how, span)
+                found += self._plan.behind(token, how, span, alone=len(tokens) == 1)
             elif token.kind == t.NAME and t.key_at(tokens, at + 1) != "(" and not _is_word(tokens, at):
                 found.append(self._column(token, t.key_at(tokens, at - 1) == "calculated", frame, how, span))
         return found

@@ -25,7 +25,7 @@ class SqlProcedure:
     def __init__(self, session: Session) -> None:
         self._session, self._connections = session, Connections(session)
         self._unfinished: list[Statement] = []
-        self._executes = True
+        self._executes, self._quotes_names = True, False
 
     @property
     def awaits_more(self) -> bool:
@@ -34,6 +34,7 @@ class SqlProcedure:
 
     def start(self, heading: Statement) -> SqlProcedure:
         self._executes = all(token.key != "noexec" for token in heading.tokens)
+        self._quotes_names = t.key_at(t.settings(heading.tokens).get("dquote", ()), 0) == "ansi"
         return self
 
     def finish(self) -> None:
@@ -59,12 +60,20 @@ class SqlProcedure:
     def _read(self, statement: Statement) -> None:
         if not statement.tokens:
             return
+        if self._quotes_names:
+            statement.tokens = [
+                _as_name(each) if each.key[0] == each.key[-1] == '"' else each for each in statement.tokens
+            ]
         if statement.word == "connect":
             self._connections.connect(statement.tokens)
         elif statement.word in ("execute", "exec"):
             self._connections.execute(statement)
         elif statement.word not in _WITHOUT_LINEAGE and self._executes:
             _Statement(self._session, statement, self._connections).read()
+
+
+def _as_name(string: t.Token) -> t.Token:
+    return string._replace(kind=t.NAME, key=f"{string.key}n", text=f"{string.text}n")
 
 
 def _is_open(statement: Statement) -> bool:
