@@ -1,4 +1,4 @@
-"""`lineage report`, `verify` and `diff`."""
+"""`lineage report` and `verify`."""
 
 from __future__ import annotations
 

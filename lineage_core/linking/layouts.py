@@ -33,7 +33,14 @@ def altered(layout: Layout, write: Write, added: Iterable[Field], fold: Fold) ->
     dropped, renamed = set(map(fold, write.drops)), {fold(old): new for old, new in write.renames}
     kept = [replace(f, name=renamed.get(fold(f.name), f.name)) for f in layout.fields if fold(f.name) not in dropped]
     names = {fold(field.name) for field in kept}
-    return Layout((*kept, *(field for field in added if fold(field.name) not in names)), layout.open)
+    fields = [*kept, *(field for field in added if fold(field.name) not in names)]
+    for name, leader in write.moves:
+        keys = [fold(field.name) for field in fields]
+        if fold(name) in keys and (not leader or fold(leader) in set(keys) - {fold(name)}):
+            moved = fields.pop(keys.index(fold(name)))
+            keys.remove(fold(name))
+            fields.insert(keys.index(fold(leader)) + 1 if leader else 0, moved)
+    return Layout(tuple(fields), layout.open)
 
 
 class Layouts:

@@ -81,7 +81,7 @@ class Locator:
                     holders.append(Feed(relation, position))
             if holders and not possible:
                 return holders if len(holders) == 1 else _marked(holders, Certainty.AMBIGUOUS)
-            if holders and group != (scope,):
+            if holders and (group != (scope,) or self._is_unlikely_alias(holders[0], reference, key)):
                 return _marked([*(Feed(relation, name) for relation in possible), *holders], Certainty.AMBIGUOUS)
             if holders and not self._reads_its_own_name(holders[0], key):
                 return _marked(holders, Certainty.INFERRED)
@@ -93,6 +93,12 @@ class Locator:
             return [Feed(shown[0], name, Certainty.INFERRED)]
         certainty = Certainty.AMBIGUOUS if len(possible) > 1 or reference.doubtful else Certainty.STATED
         return [Feed(relation, name, certainty) for relation in possible]
+
+    def _is_unlikely_alias(self, alias: Feed, reference: Reference, key: str) -> bool:
+        """An alias is seldom only copied, or aggregated once more, so a source's column may well be meant."""
+        aggregated = any(each.effect is Effect.AGGREGATION for each in self.entry(alias).references)
+        unlikely = reference.effect is Effect.IDENTITY or (aggregated and reference.effect is Effect.AGGREGATION)
+        return unlikely and not self._reads_its_own_name(alias, key)
 
     def _reads_its_own_name(self, alias: Feed, key: str) -> bool:
         """`TRIM(name) AS name` shows that a source has a column of the alias's name, and that comes first."""

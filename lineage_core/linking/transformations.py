@@ -89,6 +89,9 @@ class ColumnPass:
             if target.doubt:
                 message = f"Columns are written to {write.name} by position, but {target.doubt}."
                 self._report(operation, "unknown-layout", Severity.WARNING, message, operation.span)
+            if operation.kind == "update" and (strangers := target.unlisted()):
+                message = f"{write.name} has no column {strangers[0]}. Qualify it, if another table's is meant."
+                self._report(operation, "unknown-column", Severity.WARNING, message, operation.span)
             uses[target.relation] = _use_of(write)
             row_slots.append((target.rows, write.sources))
         flow = resolver.finish(row_slots)

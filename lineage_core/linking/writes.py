@@ -53,6 +53,11 @@ class Target:
             self._slots[key] = self.resolver.add_slot(self.relation, name, span)
         return self._slots[key]
 
+    def unlisted(self) -> list[str]:
+        """The columns that were written, though the asset's layout is known and lacks them."""
+        listed = {self.fold(each.name) for each in self.before.fields}
+        return [] if self.before.open else [key for key in self._slots if key not in listed]
+
     def _by_position(self, scope: int, shape: Shape) -> None:
         fixed = set(map(self.fold, self.write.fixed))
         names = [each.name for each in self.before.fields if self.fold(each.name) not in fixed]

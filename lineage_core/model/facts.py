@@ -66,6 +66,8 @@ class Write(Record, frozen=True):
     """With `drops`, the changes that an ALTER makes to the layout besides adding its scope's columns."""
     within_layout: bool = False
     """Columns that the asset's layout lacks are left out."""
+    moves: tuple[tuple[str, str], ...] = ()
+    """In an ALTER: a column, and the one that it is to follow; or "" to put it first."""
 
 
 class Operation(Record, frozen=True):

@@ -69,7 +69,7 @@ DBT_MODEL = "dbt model"
 
 READERS: tuple[Reader, ...] = (
     Reader("sql", "sql", 2, _SQL_SUFFIXES, script=True, surveys=True, lexer="sql"),
-    Reader("sas", "sas", 1, (".sas",), script=True, surveys=True, lexer="sas"),
+    Reader("sas", "sas", 2, (".sas",), script=True, surveys=True, lexer="sas"),
     Reader("cosmos sidecar", "cosmos", 2, _SIDECAR_SUFFIXES, lexer="json"),
     Reader("3lc", "tlc", 2, ("object.3lc.json",), lexer="json"),
     Reader("dbt", "dbt", 2, (".json",), _DBT_FILE.format("manifest"), surveys=True, lexer="json"),

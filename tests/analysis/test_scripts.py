@@ -123,3 +123,18 @@ def test_a_running_total_keeps_every_source_without_reading_each_at_every_use(es
     values = {edge for edge, effects in estate.columns().items() if "aggregation" in effects}
     assert values == {f"s{n}.v > t.total" for n in range(100)}
     assert len(estate.graph()["edges"]) < 15 * len(steps)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "neighbour", "script"),
+    [
+        ("redshift", "CREATE TABLE {} DISTSTYLE ALL AS SELECT 1 AS a;", "SELECT getdate() FROM s;"),
+        ("bigquery", "CREATE TABLE `p.d.{}` AS SELECT 1 AS a;", "SELECT id, variant FROM s;"),
+        ("mysql", "CREATE TABLE {} (a int) ENGINE=InnoDB;", "SELECT serial FROM s;"),
+        ("mysql", "SELECT 1 AS {};", "/*!50001 CREATE VIEW v AS SELECT a FROM s */;"),
+    ],
+)
+def test_a_shared_word_does_not_settle_a_dialect_and_a_true_mark_does(estate, dialect, neighbour, script):
+    estate.write({"a.sql": neighbour.format("a"), "b.sql": neighbour.format("b"), "c.sql": script}).analyze()
+    with estate.open() as store:
+        assert {file.path: file.dialect for file in store.files()}["c.sql"] == dialect

@@ -147,7 +147,7 @@ class ChangeReader:
 
     def _assigned(self, column: exp.Column, frame: Frame) -> tuple[str, str, bool]:
         """The qualifier and the column, and whether only a field of that column is set."""
-        parts = [part.name for part in column.parts]
+        parts = name_parts(column)
         keys = [self.plan.fold(part) for part in parts]
         count = next((n for n in range(len(parts) - 1, 0, -1) if frame.source(keys[:n])), 0)
         return keys[count - 1] if count else "", parts[count], len(parts) > count + 1
@@ -270,7 +270,8 @@ class ChangeReader:
         adds = any(isinstance(when.args["then"], exp.Insert) for when in node.args["whens"].expressions)
         scope = plan.by_name([*branches, self._rows_scope(frame, target, (), rows)])
         mode = Mode.APPEND if adds else Mode.UPDATE if branches else Mode.DELETE
-        plan.writes.append(Write(self._stored_name(target), mode, scope=scope))
+        only_stars = all(isinstance(o, Selector) for branch in branches for o in plan.scopes[branch].outputs)
+        plan.writes.append(Write(self._stored_name(target), mode, scope=scope, within_layout=only_stars))
         return frame
 
     def _merge_branch(

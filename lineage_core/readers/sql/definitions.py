@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from lineage_core.model import Effect, Mode, Output, Reference, Scope, Selector, Write
+from lineage_core.model import Effect, Match, Mode, Output, Pattern, Reference, Scope, Selector, Sieve, Write, all_but
 from lineage_core.readers.sql.frames import Frame
 from lineage_core.readers.sql.plan_builder import name_parts
 from lineage_core.readers.sql.queries import QueryReader
@@ -30,6 +30,7 @@ class DefinitionReader:
         if isinstance(query, exp.Table) and plan.grammar.family == "clickhouse":
             items, query = [exp.LikeProperty(this=query.copy()), *items], None
         scope = self._filled(query, items, frame) if query else self._declared(items)
+        scope = scope if scope is None else self._partitions_last(scope, properties)
         # A global temporary table's definition outlives the script, except in Snowflake, where GLOBAL means nothing.
         shared = exp.GlobalProperty in has and plan.grammar.family not in ("snowflake", "postgres")
         temporary = bool(has & {exp.TemporaryProperty, exp.VolatileProperty}) or isinstance(node, exp.Cache)
@@ -41,6 +42,19 @@ class DefinitionReader:
         for other in (each.this for each in properties if isinstance(each, exp.ToTableProperty)):
             plan.writes.append(Write(plan.session.table(name_parts(other)), Mode.APPEND, scope=scope))
         return kind
+
+    def _partitions_last(self, scope: int, properties: Sequence[exp.Expr]) -> int:
+        """Spark's own file tables move their partition columns to the end. Delta and Iceberg tables do not."""
+        plan = self._plan
+        listed = [each.this.expressions for each in properties if isinstance(each, exp.PartitionedByProperty)]
+        names = [each.name for items in listed for each in items if isinstance(each, exp.Identifier | exp.Column)]
+        default = "delta" if plan.grammar.name == "databricks" else ""
+        stored_as = next((each.name.lower() for each in properties if type(each) is exp.FileFormatProperty), default)
+        if not names or plan.grammar.family not in ("spark", "hive") or stored_as in ("delta", "iceberg"):
+            return scope
+        sieves = [all_but(names), *(Sieve((Pattern(Match.NAME, name),)) for name in names)]
+        selectors = tuple(Selector((scope,), None, sieve) for sieve in sieves)
+        return plan.add(Scope("", plan.span, (scope,), selectors, implicit=True))
 
     def _filled(self, query: exp.Expr, items: Sequence[exp.Expr], frame: Frame) -> int:
         names = [each.name for each in items if isinstance(each, exp.Identifier | exp.ColumnDef | exp.Column)]
@@ -123,11 +137,13 @@ class DefinitionReader:
         for old, new in renames:
             stored = ((plan.read_table(table, in_place=True),),)
             outputs[new] = Output(new, plan.segments.around(old), (Reference(old.name, stored, Effect.IDENTITY),))
-        if outputs or drops:
+        places = (each for action in flat for each in action.find_all(exp.ColumnPosition))
+        moves = tuple((each.parent.name, each.this.name if each.this else "") for each in places if each.parent)
+        if outputs or drops or moves:
             scope = plan.add(Scope("", plan.span, (), tuple(outputs.values())))
             pairs = tuple((old.name, new) for old, new in renames)
             name = plan.session.table(name_parts(table))
-            plan.writes.append(Write(name, Mode.ALTER, scope=scope, drops=tuple(drops), renames=pairs))
+            plan.writes.append(Write(name, Mode.ALTER, scope=scope, drops=tuple(drops), renames=pairs, moves=moves))
 
     def rename(self, old: Sequence[str], new: Sequence[str], line: int) -> None:
         """In most dialects a new name without a schema stays in the old one's."""

@@ -24,9 +24,11 @@ _MOST_SCANNED = 300_000
 _MARKS = (
     (r"\n[ \t]*go[ \t]*\d*[ \t]*(?:\n|$)", "tsql"),
     (r"\[\w[\w ]*\]\.\[|(?:from|join|into|table|view|procedure) +\[\w", "tsql"),
-    (r"dbo\.|nolock\b|getdate\(|nocount\b|declare +@|create +or +alter\b|n?varchar *\(max", "tsql"),
+    (r"dbo\.|nolock\b|nocount\b|declare +@|create +or +alter\b|n?varchar *\(max", "tsql"),
+    (r"getdate\(", "tsql redshift snowflake"),
     (r"(?:into|from|table|join) +##?\w|(?:cross|outer) +apply\b|identity *\(\d", "tsql"),
-    (r"plpgsql\b|search_path\b|\n\\[a-z]+\b|(?:big)?serial\b|jsonb\b|owner +to\b|pg_catalog\b", "postgres"),
+    (r"plpgsql\b|search_path\b|\n\\[a-z]+\b|jsonb\b|owner +to\b|pg_catalog\b", "postgres"),
+    (r"[(,]\s*\w+ +(?:big)?serial\b", "postgres"),
     (r"generate_series\b|distinct +on\b|on +conflict\b|double +precision\b|filter *\(where\b", "postgres duckdb"),
     (r"::[a-z]", "postgres snowflake redshift duckdb databricks"),
     (r"\$\$", "postgres snowflake redshift"),
@@ -34,7 +36,9 @@ _MARKS = (
     (r"engine *= *(?:innodb|myisam)|auto_increment\b|on +duplicate +key\b|\ndelimiter |rename +table\b", "mysql"),
     (r"`[\w-]+\.[\w.*-]+`|int64\b|float64\b|safe_(?:cast|divide)\b|datetime_(?:diff|sub|add)\b", "bigquery"),
     (r"`\w+`", "mysql bigquery spark hive databricks clickhouse"),
-    (r"flatten *\(|iff *\(|timestamp_[nl]?tz\b|transient +table\b|use +warehouse\b|variant\b", "snowflake"),
+    (r"flatten *\(|iff *\(|timestamp_[nl]?tz\b|transient +table\b|use +warehouse\b", "snowflake"),
+    (r"(?:[(,]\s*\w+ +|::)variant\b", "snowflake"),
+    (r"/\*!\d{5} ", "mysql"),
     (r"qualify\b", "snowflake bigquery duckdb databricks redshift teradata"),
     (r"(?:dist|sort)key\b|diststyle\b|iam_role\b", "redshift"),
     (r"lateral +view\b|insert +overwrite +table\b|stored +as\b|tblproperties\b", "spark hive databricks"),
@@ -44,7 +48,7 @@ _MARKS = (
     (r"multiset +table\b|volatile +table\b|primary +index\b", "teradata"),
     (r"autoincrement\b|pragma +\w+ *=|without +rowid\b", "sqlite"),
 )
-_NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'", re.DOTALL)
+_NOT_CODE = re.compile(r"--[^\n]*|/\*(?!!\d).*?\*/|'[^']*'", re.DOTALL)
 _ANY_MARK = re.compile("|".join(f"({pattern})" for pattern, _ in _MARKS))
 
 

@@ -23,6 +23,7 @@ _FAMILIES = {
     **dict.fromkeys(("athena", "dune", "presto"), "trino"),
 }
 _NO_LATERAL_ALIASES = frozenset({"bigquery", "hive", "mysql", "oracle", "postgres", "sqlite", "trino", "tsql"})
+_NO_BARE_FIELDS = frozenset({"mysql", "oracle", "postgres", "sqlite", "teradata", "tsql"})
 _NEED_RECURSIVE = frozenset(
     {GENERIC, "bigquery", "clickhouse", "duckdb", "hive", "mysql", "postgres", "redshift", "spark", "trino"}
 )
@@ -56,6 +57,8 @@ class Grammar:
         )
         self.lateral_aliases = self.family not in _NO_LATERAL_ALIASES
         """A select list, and WHERE, may use the list's own aliases."""
+        self.bare_fields = self.family not in _NO_BARE_FIELDS
+        """`a.b` may be a field of the column `a`."""
         self.columns_hide_variables = self.family in ("oracle", "bigquery", "spark", "snowflake")
         self.implicit_recursion = self.family not in _NEED_RECURSIVE
         self.pseudo_columns = _NOT_COLUMNS.union(_PSEUDO_COLUMNS.get(self.family, ()))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from sqlglot import exp
 
 from lineage_core.model import Diagnostic, Mode, Operation, Scope, Write
@@ -22,6 +24,8 @@ def lower(tree: exp.Expr, session: Session, segments: Segments) -> tuple[list[Op
     operations = [plan.operation(kind, unordered=kind == "create_view")] if plan.inputs or plan.writes else []
     if isinstance(tree, exp.Create) and isinstance(tree.this, exp.Schema):
         operations += _computed_columns(tree.this, PlanBuilder(session, segments))
+    if isinstance(tree, exp.Create) and tree.args.get("properties"):
+        operations += _shared_rows(tree, session, segments)
     return operations, plan.diagnostics()
 
 
@@ -34,6 +38,23 @@ def _computed_columns(table: exp.Schema, plan: PlanBuilder) -> list[Operation]:
         return []
     plan.writes.append(Write(name, Mode.UPDATE, scope=plan.add(Scope("", plan.span, (), tuple(outputs)))))
     return [plan.operation("computed_columns", unordered=True)]
+
+
+def _shared_rows(tree: exp.Create, session: Session, segments: Segments) -> Iterator[Operation]:
+    """A table shows the rows of its heirs, shards and partitions. Its partitions also get what is put into it."""
+    own, pairs = name_parts(tree.this), []
+    for each in tree.args["properties"].expressions:
+        if isinstance(each, exp.PartitionedOfProperty):
+            pairs += [(own, name_parts(each.this)), (name_parts(each.this), own)]
+        elif isinstance(each, exp.InheritsProperty):
+            pairs += [(own, name_parts(parent)) for parent in each.expressions]
+        elif isinstance(each, exp.EngineProperty) and each.this.name.lower() == "distributed":
+            pairs.append(([p.name for p in each.this.expressions[1:3] if not isinstance(p, exp.Func)], own))
+    for source, target in pairs:
+        plan = PlanBuilder(session, segments)
+        scope = plan.copy_of(plan.read(session.table(source), plan.span.start_line), implicit=True)
+        plan.writes.append(Write(session.table(target), Mode.APPEND, scope=scope, within_layout=True))
+        yield plan.operation("move_rows", unordered=True)
 
 
 class _Lowering:

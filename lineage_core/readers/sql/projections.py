@@ -11,7 +11,7 @@ from lineage_core.model import ALL, Effect, Match, Output, Pattern, Reference, S
 from lineage_core.model.plan import UNNAMED
 from lineage_core.readers.sql.expressions import ExpressionReader, field_names
 from lineage_core.readers.sql.frames import Frame
-from lineage_core.readers.sql.plan_builder import PlanBuilder
+from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
 
 
 class Projections:
@@ -21,6 +21,9 @@ class Projections:
     def read(self, select: exp.Expr, frame: Frame) -> list[Output | Selector]:
         outputs: list[Output | Selector] = []
         grammar, fold = self._plan.grammar, self._plan.fold
+        if select.args.get("kind") == "VALUE" and not select.find_ancestor(exp.Select):
+            value = select.expressions[0].unalias()
+            return [self._fields(value, frame, Selector((), span := self._plan.segments.around(value)), span)]
         if grammar.family == "clickhouse":
             frame.aliases = {fold(item.alias) for item in select.expressions if item.alias}
         for position, item in enumerate(select.expressions):
@@ -51,6 +54,10 @@ class Projections:
         elif isinstance(item, exp.Aliases):
             value = self.output("", item.this, frame)
             yield from (replace(value, name=alias.name) for alias in item.aliases)
+        elif isinstance(item, exp.EQ) and item.this.is_string and self._plan.grammar.family == "tsql":
+            yield self.output(item.this.name, item.expression, frame)
+        elif isinstance(item, exp.Apply) and (star := _star_of(item.this)):
+            yield replace(self._star(item.this, star, frame), effect=Effect.TRANSFORMATION)
         elif star := _star_of(item):
             yield self._star(item, star, frame)
         else:
@@ -68,10 +75,14 @@ class Projections:
         selector = Selector(tuple(frame.visible), span, sieve, renames, replacements)
         if item is star:
             return selector
-        qualifier = [self._plan.fold(part.name) for part in item.parts[:-1]] if isinstance(item, exp.Column) else []
+        qualifier = (
+            [self._plan.fold(name_parts(part)[0]) for part in item.parts[:-1]] if type(item) is exp.Column else []
+        )
         if qualifier and (source := frame.source(qualifier)) and source.element is None:
             return replace(selector, relations=(source.relation,))
-        owner = item.this if isinstance(item, exp.Dot) else _without_star(item)
+        return self._fields(item.this if isinstance(item, exp.Dot) else _without_star(item), frame, selector, span)
+
+    def _fields(self, owner: exp.Expr, frame: Frame, selector: Selector, span: Span) -> Selector:
         values = self._expressions.references(owner, frame, within=span)
         if len(values) == 1:
             return replace(selector, relations=(), fields_of=values[0])

@@ -33,6 +33,8 @@ class Session:
     def table(self, parts: Sequence[str]) -> Name:
         """The table that a name means at this point."""
         parts = tuple(map(revealed, parts))
+        if self.grammar.family == "bigquery":  # `t$20260101` is one partition of t.
+            parts = (*parts[:-1], parts[-1].partition("$")[0] or parts[-1]) if parts[-1][-1:].isdigit() else parts
         if self._aliases and len(parts) == 1 and (meant := self._aliases.get(parts[0].casefold())):
             return meant
         if self._temporaries and (temporary := self._temporaries.get(self._key(parts))):

@@ -43,7 +43,9 @@ class SourceReader:
     def add(self, node: exp.Expr, frame: Frame) -> None:
         """Add a source to the frame, with any joins and pivots that hang on it."""
         first_source, first_visible = len(frame.sources), len(frame.visible)
-        if isinstance(node, exp.Subquery) and _is_bracketed_join(node):
+        if isinstance(node, exp.Final | exp.Stream):
+            self.add(node.this, frame)
+        elif isinstance(node, exp.Subquery) and _is_bracketed_join(node):
             self.add(node.this, frame)
             if node.alias:
                 whole = self._as_one(frame.visible[first_visible:])
@@ -170,6 +172,9 @@ class SourceReader:
         )
         if is_file:
             return plan.read(plan.session.file(path), plan.segments.line_of(node))
+        if family == "bigquery" and path.endswith("*"):
+            message = f"{path} stands for every table whose name starts so, and is linked to none of them."
+            plan.gap("table-pattern", message, plan.segments.around(node))
         return plan.read_table(node, in_place=any(node is each for each in self.in_place))
 
 

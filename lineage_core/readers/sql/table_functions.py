@@ -11,7 +11,8 @@ from sqlglot import exp
 from lineage_core.model import ALL, Effect, Output, Reference, Scope, Span
 from lineage_core.readers.sql.expressions import ExpressionReader
 from lineage_core.readers.sql.frames import Frame, Source
-from lineage_core.readers.sql.plan_builder import PlanBuilder
+from lineage_core.readers.sql.methods import is_method
+from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError
 
 _FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
 _FIXED_COLUMNS = {
@@ -40,14 +41,18 @@ class TableFunctions:
         if isinstance(call, exp.Unnest):
             return self.elements(call.expressions, alias, names, call.args.get("offset"), frame)
         qualifiers = [part.name for key in ("catalog", "db") if (part := node.args.get(key))]
+        method = None
         if isinstance(call, exp.Dot):
+            method = call if is_method(call, self._plan.grammar.family) else None
             qualifiers, call = [each.name for each in call.this.find_all(exp.Identifier)], call.expression
         function = (
             call.name if isinstance(call, exp.Anonymous) else call.sql_name() if isinstance(call, exp.Func) else ""
         )
+        if not function:
+            raise UnsupportedError("one of its sources is of a kind that is not understood")
         relation = self._stored_rows(call, [*qualifiers, function], frame)
         if relation is None:
-            relation = self._computed_rows(call, function.lower(), alias, names, frame)
+            relation = self._computed_rows(method or call, function.lower(), alias, names, frame)
         elif names:
             relation = self._plan.renamed(relation, names)
         return Source((self._plan.fold(alias or function),), relation, aliased=True)
@@ -74,7 +79,7 @@ class TableFunctions:
 
     def _computed_rows(self, call: exp.Expr, function: str, alias: str, names: Sequence[str], frame: Frame) -> int:
         span = self._plan.segments.around(call)
-        arguments = self._arguments(call)
+        arguments = [call] if isinstance(call, exp.Dot) else self._arguments(call)
         if isinstance(call, exp.Predict | exp.GenerateEmbedding | exp.MLForecast):
             arguments = arguments[1:]  # The first is a model, not a table.
         values = tuple(self._expressions.references(arguments, frame, Effect.TRANSFORMATION, span))

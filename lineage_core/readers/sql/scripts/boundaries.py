@@ -95,3 +95,23 @@ _AWAITED = {
     "UPDATE": frozenset({"SET", "STATISTICS"}),
 }
 _PAIRS = frozenset({("ALL", "SELECT"), ("DISTINCT", "SELECT"), ("ROWS", "FETCH"), ("ROW", "FETCH"), ("UPDATE", "SET")})
+
+
+_READ_BY_ITS_START = form(
+    r"~(?:DROP|TRUNCATE|GRANT|REVOKE|ANALY[SZ]E|VACUUM|COMMIT|USE|SET|COMMENT|REFRESH|ALTER|RENAME|COPY|CALL|OPTIMIZE"
+    r"|CREATE (?:UNIQUE )?(?:INDEX|SCHEMA|DATABASE|SEQUENCE))\b"
+)
+_LINE_OF_ANOTHER = form(
+    r"(?<![\s,])(?<!\bAS)(?<!\bTHEN)[^\S\n]*\n~"
+    r"(?=(?:INSERT (?:INTO|OVERWRITE)|MERGE INTO|DELETE FROM|UPDATE <table> SET"
+    r"|(?:TRUNCATE|DROP|ALTER|CREATE(?: OR REPLACE)?(?: TEMP\w*)?) (?:TABLE|VIEW)) (?!(?:TO|ON|FROM)\b)"
+    r"|WITH <name> AS~\()"
+)
+
+
+def run_on_starts(flat: str) -> list[int]:
+    """Where further statements start behind one that no parser sees, and that lacks its semicolon."""
+    starts = [0]
+    while _READ_BY_ITS_START.match(flat, starts[-1]) and (found := _LINE_OF_ANOTHER.search(flat, starts[-1])):
+        starts.append(found.end())
+    return starts[1:]

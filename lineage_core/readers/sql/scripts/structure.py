@@ -10,7 +10,7 @@ from lineage_core.model import Severity
 from lineage_core.readers.sql.grammar import UnparsableError
 from lineage_core.readers.sql.plan_builder import UnsupportedError
 from lineage_core.readers.sql.scripts import routines
-from lineage_core.readers.sql.scripts.boundaries import statement_end
+from lineage_core.readers.sql.scripts.boundaries import run_on_starts, statement_end
 from lineage_core.readers.sql.scripts.code import Code
 from lineage_core.readers.sql.scripts.cursor import Cursor
 from lineage_core.readers.sql.scripts.flow import loop
@@ -31,6 +31,7 @@ _NEXT_STATEMENT = re.compile(
 _SIGN_OF_SQL = re.compile(r"(?i)\b(?:select|insert|update|merge|delete|execute|session\.\w+)\b")
 _TOO_DEEP = UnsupportedError("it is nested too deeply")
 _MOST_RECOVERIES = 50
+_PARSED = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE")
 
 
 class StructureReader(ABC):
@@ -69,7 +70,10 @@ class StructureReader(ABC):
         if heading := cursor.match(routines.ROUTINE):
             self.routine(heading)
         elif not self.structure(word):
-            self.single(cursor.statement() or cursor.take())
+            statement = cursor.statement() or cursor.take()
+            starts = [] if word in _PARSED else run_on_starts(statement.flat)
+            for piece in map(statement.cut, [0, *starts], [*starts, None]) if starts else [statement]:
+                self.single(piece)
 
     @abstractmethod
     def routine(self, match: re.Match[str]) -> None:
