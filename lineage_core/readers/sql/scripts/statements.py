@@ -98,7 +98,7 @@ _FORMS: list[tuple[re.Pattern[str], _Reader]] = [
         (r"CREATE (?:OR REPLACE )?STREAM(?: IF NOT EXISTS)? <name>.*? ON \w+ <meant>", moves.synonym),
         (r"CREATE (?:OR REPLACE )?PIPE\b.*?\bAS\b", _inner),
         (r"EXPLAIN ANALY[SZ]E(?: VERBOSE)?\b(?= (?:INSERT|UPDATE|DELETE|MERGE|CREATE|WITH)\b)", _inner),
-        (r"CREATE (?:OR REPLACE )?ALERT\b|CREATE [\w\s]*?\b(?:DATABASE|SCHEMA)\b.*\bCLONE\b", _unsupported),
+        (r"CREATE (?:OR REPLACE )?ALERT\b|CREATE (?:\w+ ){0,3}?(?:DATABASE|SCHEMA)\b.*\bCLONE\b", _unsupported),
         (r"ALTER (?:DATABASE|SCHEMA)(?: IF EXISTS)? <name> (?:SWAP WITH|RENAME TO)\b", _unsupported),
         (r"LOCK(?:ING)? (?:ROW|TABLE <name>) FOR ACCESS\b(?=~\S)", _inner),
         (rf"COPY INTO (?=['@]){_PLACE} FROM (?:\((?P<query>~)\)|<table>)", transfers.unload),
