@@ -149,7 +149,7 @@ class Timeline:
     def _from_outside(self, operation: Operation, name: Name) -> _Latest:
         """A temporary asset that is read before any write. For a variable that is normal: it may be a parameter."""
         if name.space is not Space.VARIABLE:
-            message = f"{name} is temporary, but nothing before this point creates it. A caller may have."
+            message = f"Nothing before this point creates {name}, and it is linked to no other program. A caller may."
             self.diagnostics.append(
                 Diagnostic("undefined-temporary", Severity.WARNING, message, operation.span, writes=(name,))
             )

@@ -4,7 +4,8 @@ import re
 
 _QUOTED = r"'(?:[^'\n]|'')*'|\"[^\"\n]*\""
 _KEY = (
-    r"(?:pass(?:word|wd|phrase)?|pwd?|dbpass|secret|secret[_.]?(?:access[_.]?)?key|access[_.]?key(?:[_.]?id)?"
+    r"(?:[a-z]{0,12}?(?:passw(?:or)?d|pwd)|(?:db|ora|sql|user)?(?:pass|pw)|passphrase|encryptkey"
+    r"|secret|secret[_.]?(?:access[_.]?)?key|access[_.]?key(?:[_.]?id)?"
     r"|(?:api|private|master|account)[_.]?key|(?:sas|session|access|auth|bearer)[_.]?token|aws_key_id|aws_token"
     r"|credentials)"
 )
@@ -12,6 +13,10 @@ _SECRETS = re.compile(
     rf"""
       (?<![a-z]) {_KEY} (?: ['"] (?=\s*[=:]) )? \s* (?: => | := | = | : )? \s* [ne]? (?P<quoted> {_QUOTED} )
     | (?<![a-z]) {_KEY} [ \t]+ n?(?:var)?char2? (?: \(\w+\) )? \s* (?: :?= | default ) \s* n? (?P<declared> {_QUOTED} )
+    | (?<![a-z]) {_KEY} \s* = \s* %(?:nr)?(?:str|b?quote) \( (?P<macro_quoted> (?: %. | [^%)\n] )+ )
+    | (?<![\w.]) (?: read | write | alter ) = (?! \d | true\b | false\b ) (?P<table_password> {_QUOTED} | \w+ )
+    | \b pwencode \s [^;]{{0,200}}? \b in \s* = \s* (?P<to_encode> {_QUOTED} )
+    | \{{ sas (?: \d{{3}} | enc ) \}} (?P<encoded> [\w+/=]+ )
     | (?<![a-z]) {_KEY} [ \t]* = [ \t]* (?! \w+ \. \w | \w+ \( ) (?P<bare> [^\s;,'"()=>]+ )
     | \b identified \s+ (?: with \s+ \w+ \s+ )? by \s+ (?P<identified> {_QUOTED} | [^\s;,]+ )
     | :// [^\s/:@'"]* : (?P<url> [^\s/@'"]+ ) @

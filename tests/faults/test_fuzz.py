@@ -99,6 +99,11 @@ def test_long_runs_of_one_sign_end(estate, name, start, repeated):
     assert_survives(estate, name, [f"{start}{repeated * 250_000}x"], dialect="postgres")
 
 
+def test_a_long_constant_does_not_hold_up_the_choice_of_dialect(estate):
+    estate.write({"a.sql": f"INSERT INTO dbo.t (a, b) SELECT a, 0x{'AB' * 140_000} FROM dbo.s"}).analyze()
+    assert estate.tables() == {"dbo.s > dbo.t"}
+
+
 @pytest.mark.filterwarnings("ignore::lineage_core.formats.ldf.LdfWarning")
 def test_the_libraries_convert_or_refuse_values_of_the_wrong_shape():
     chance, graph, index = random.Random(1), *(json.loads(text_of(DOCUMENTS[n])) for n in ("graph.json", "index.json"))

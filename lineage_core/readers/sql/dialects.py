@@ -44,7 +44,7 @@ _MARKS = (
     (r"lateral +view\b|insert +overwrite +table\b|stored +as\b|tblproperties\b", "spark hive databricks"),
     (r"using +delta\b|zorder\b", "databricks"),
     (r"read_(?:csv|parquet|json)\w* *\(|union +all +by +name\b|hugeint\b", "duckdb"),
-    (r"\w*mergetree\b|array +join\b|lowcardinality\b", "clickhouse"),
+    (r"engine *= *\w*mergetree\b|array +join\b|lowcardinality\b", "clickhouse"),
     (r"multiset +table\b|volatile +table\b|primary +index\b", "teradata"),
     (r"autoincrement\b|pragma +\w+ *=|without +rowid\b", "sqlite"),
 )

@@ -10,6 +10,7 @@ from functools import cache
 from sqlglot import Dialect, ErrorLevel, ParseError, TokenError, exp
 from sqlglot.tokenizer_core import Token, TokenType
 
+from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.dialects import GENERIC
 
 # What sqlglot cannot parse comes back as a `Command` and is reported from there, with its file and line.
@@ -109,4 +110,4 @@ def _unparsable(error: ParseError, tokens: Sequence[Token]) -> UnparsableError:
     expected = description.startswith("Expecting") and len(description) < 20
     hint = f" (expecting {description.removeprefix('Expecting ')})" if expected else ""
     ending = "it ends too early, or goes wrong" if token is tokens[-1] else "it goes wrong"
-    return UnparsableError(f"{ending} at {token.text[:40]!r}{hint}", token.start)
+    return UnparsableError(f"{ending} at {revealed(token.text[:40])!r}{hint}", token.start)
