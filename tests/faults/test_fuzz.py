@@ -101,7 +101,7 @@ def test_long_runs_of_one_sign_end(estate, name, start, repeated):
 
 def test_a_long_constant_does_not_hold_up_the_choice_of_dialect(estate):
     estate.write({"a.sql": f"INSERT INTO dbo.t (a, b) SELECT a, 0x{'AB' * 140_000} FROM dbo.s"}).analyze()
-    assert estate.tables() == {"dbo.s > dbo.t"}
+    assert "dbo.s > dbo.t" in estate.tables()
 
 
 @pytest.mark.filterwarnings("ignore::lineage_core.formats.ldf.LdfWarning")

@@ -49,7 +49,9 @@ _MARKS = (
     (r"autoincrement\b|pragma +\w+ *=|without +rowid\b", "sqlite"),
 )
 _NOT_CODE = re.compile(r"--[^\n]*|/\*(?!!\d).*?\*/|'[^']*'", re.DOTALL)
-_ANY_MARK = re.compile("|".join(f"({pattern})" for pattern, _ in _MARKS))
+_MARK_START = r"(?:\b(?=[a-z])|(?=[\n\[(,:$%`/]))"
+"""The start of a word, or a sign that some mark starts with. Trying the marks only there is several times faster."""
+_ANY_MARK = re.compile(f"{_MARK_START}(?:{'|'.join(f'({pattern})' for pattern, _ in _MARKS)})")
 
 
 def check_dialects(names: Collection[str], from_flag: str) -> None:
@@ -63,11 +65,7 @@ def dialect_notes(lowered: str) -> list[str]:
     code = _NOT_CODE.sub(" ", lowered[:_MOST_SCANNED])
     found: dict[int, str] = {}
     for match in _ANY_MARK.finditer(code):
-        starts_a_word = not (
-            match[0][0].isalpha() and (code[match.start() - 1].isalnum() or code[match.start() - 1] == "_")
-        )
-        if starts_a_word:
-            found.setdefault((match.lastindex or 1) - 1, match[0].strip())
+        found.setdefault((match.lastindex or 1) - 1, match[0].strip())
     scores: Counter[str] = Counter()
     for number in found:
         dialects = _MARKS[number][1].split()
