@@ -21,6 +21,9 @@ from lineage_core.store.transaction import Transaction
 _MOST_ROUNDS = 50
 """Programs that need each other's layouts are linked until those settle. Any still unknown by then stay so."""
 
+_VERSION = 2
+"""Raise it, and the readers' versions, whenever linking may make other links of the same facts."""
+
 _OUTLINE, _PROGRAM, _LINKAGE = map(msgspec.msgpack.Decoder, (Outline, Program, Linkage))
 
 
@@ -92,7 +95,7 @@ class WorkspaceLinker:
             )
             for label in group
         ]
-        return hashlib.sha256(msgspec.msgpack.encode([self._fold("A"), inputs])).hexdigest()
+        return hashlib.sha256(msgspec.msgpack.encode([_VERSION, self._fold("A"), inputs])).hexdigest()
 
     def _settle(self, group: list[str], circular: bool, consulted: str) -> list[LinkedProgram]:
         programs = {label: _PROGRAM.decode(self._cache.facts(label)) for label in group}
