@@ -22,6 +22,9 @@ def test_a_credential_is_masked_in_place(code):
     assert mask_secrets(code) == code.replace("hunter2", "*******")
 
 
-@pytest.mark.parametrize("code", ["WHERE read=1 AND bypass = 'y'", "ON a.password = b.password", "SET pw = md5(x)"])
+@pytest.mark.parametrize(
+    "code",
+    ["WHERE read=1 AND bypass = 'y'", "ON a.password = b.password", "SET pw = md5(x)", "WHERE pass = 1", "pw = wt*2;"],
+)
 def test_other_code_is_left(code):
     assert mask_secrets(code) == code

@@ -37,7 +37,7 @@ def as_page() -> st.Page:
 def _page() -> None:
     workspace = current_workspace()
     st.header(f"What changed in {title_of(workspace)}")
-    may_use_git = len(workspace.paths) == 1 and not workspace.confined
+    may_use_git = _is_one_path(workspace)
     kinds = [_CURRENT, *[_REVISION] * may_use_git, _FILES, _FOLDER]
     before, after = st.columns(2, border=True)
     with before:
@@ -55,13 +55,18 @@ def _page() -> None:
         st.caption("Comments, layout, letter case and moved files are no change. Your working tree is not touched.")
 
 
+def _is_one_path(workspace: Workspace) -> bool:
+    """And one that the command line named: an upload must not make git run."""
+    return len(workspace.paths) == 1 and not workspace.confined
+
+
 def _choose(title: str, kinds: list[str], default: str) -> _Choice:
     kind = st.segmented_control(f"**{title}**", kinds, default=default, required=True, key=f"{title}-kind")
     if kind == _REVISION:
         hint = f"{title}: a branch, a tag or a commit"
         return _Choice(kind, st.text_input(hint, "HEAD", key=f"{title}-revision", label_visibility="collapsed") or "")
     if kind == _CURRENT:
-        st.caption("What the explorer was opened on, as it is now.")
+        st.caption("The files as they are now." if _is_one_path(current_workspace()) else "As at the last refresh.")
         return _Choice(kind)
     files = st.file_uploader(
         f"{title}: {kind}",
@@ -79,8 +84,7 @@ def _side(choice: _Choice, workspace: Workspace) -> tuple[str, str]:
             raise UsageError("Give a branch, a tag or a commit, without a path.")
         return revision, f"{revision}:./"
     if choice.kind == _CURRENT:
-        on_disk = len(workspace.paths) == 1 and not workspace.confined
-        return "current", str(workspace.paths[0] if on_disk else workspace.store)
+        return "current", str(workspace.paths[0] if _is_one_path(workspace) else workspace.store)
     upload = uploaded_workspace(save_upload((file.name, file.getvalue()) for file in choice.files))
     assert upload is not None
     if not upload.read_only:

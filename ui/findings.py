@@ -7,8 +7,7 @@ from dataclasses import replace
 import streamlit as st
 
 from lineage_core import services
-from lineage_core.reports.spreadsheet import to_csv
-from lineage_core.services.review import Finding
+from lineage_core.services.review import Finding, findings_csv
 from lineage_core.store import Store
 from ui.downloads import download
 from ui.markup import badge, literal
@@ -26,19 +25,10 @@ def _findings(_store: Store, version: object) -> list[tuple[Finding, int]]:
 def show(store: Store) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         st.subheader("Findings")
-        download(store, "Findings as CSV", "findings", "csv", _as_csv)
+        download(store, "Findings as CSV", "findings", "csv", findings_csv)
     for finding, count in _findings(store, version_of(store)):
         label = f"{finding.title} &nbsp; {badge(f'{count:,}', 'orange') if count else badge('none', 'green')}"
         if (box := st.expander(label, key=f"finding-{finding.code}", type="compact", on_change="rerun")).open:
             with box:
                 st.caption(finding.meaning + f" These are the first {_LISTED}." * (count > _LISTED))
                 name_list(finding.code, [(node, remark and literal(remark)) for node, remark in finding.items])
-
-
-def _as_csv(store: Store) -> str:
-    rows = [
-        (finding.title, node.asset.name, node.column or "", remark)
-        for finding in services.findings(store)
-        for node, remark in finding.items
-    ]
-    return to_csv(("finding", "name", "column", "remark"), rows)

@@ -18,7 +18,7 @@ _QUERIES_SHOWN = 20
 
 
 def show_queries(store: Store, queries: Sequence[Proof]) -> None:
-    title = f"Read by {counted(len(queries), 'query that writes', 'queries that write')} no table"
+    title = f"Reaches {counted(len(queries), 'query that writes', 'queries that write')} no table"
     if queries and (box := st.expander(title, key="queries", icon=":material/visibility:", on_change="rerun")).open:
         with box:
             for each in store.evidence(queries[:_QUERIES_SHOWN]):

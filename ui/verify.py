@@ -6,7 +6,6 @@ import streamlit as st
 
 from lineage_core import services
 from lineage_core.model.text import decode
-from lineage_core.services.verification import Standing
 from ui.markup import literal
 from ui.workspace import current_workspace, title_of
 
@@ -23,8 +22,11 @@ def _page() -> None:
     hint = "A report from **Audit report** on the Explore page, or from `lineage report`"
     if not (report := st.file_uploader(hint, type=["html", "htm"])):
         return
-    found = services.verify(decode(report.getvalue(), file=report.name).text, workspace, report.name)
-    if found.passed:
+    with st.spinner("Checking…"):
+        found = services.verify(decode(report.getvalue(), file=report.name).text, workspace, report.name)
+    if found.passed and found.edited_files:
+        st.info(f"**The quoted lines still stand.** {found.sentence}", icon=":material/info:")
+    elif found.passed:
         st.success(f"**The report still stands.** {found.sentence}", icon=":material/verified:")
     else:
         st.error(f"**The report no longer stands.** {found.sentence}", icon=":material/error:")
@@ -38,6 +40,6 @@ def _page() -> None:
             "To": hop.target,
             "Lines": "; ".join(str(quote) for quote in hop.quotes if quote.status is hop.status),
         }
-        for hop in sorted(found.hops, key=lambda hop: -list(Standing).index(hop.status))
+        for hop in found.worst_first
     ]
     st.dataframe(rows, hide_index=True)

@@ -60,7 +60,7 @@ def impact(
                 "count": len(found.rows),
                 "results": [result_record(opened, row.reached) | {"how": row.how} for row in found.rows],
                 "truncated": answer.truncated,
-                "queries": evidence_records(opened, answer.queries),
+                "queries": evidence_records(opened, answer.all_queries),
                 "diagnostics": list(map(notice_record, answer.diagnostics)),
             }
             emit(to_json(record), output)
@@ -134,6 +134,8 @@ def picture(
     output: options.Output = None,
 ) -> None:
     """Draw what lies nearest on both sides of an asset or column, as SVG."""
+    if output and output.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
+        raise UsageError(f"A picture is written as SVG. Name the file {output.stem}.svg.")
     view = options.view_from(simplified, effects, False, True, None)
     with options.open_store(within, store, dialect, jobs, no_refresh) as opened:
         drawn = services.picture(opened, services.find(opened, name), view, max_nodes=max_nodes)

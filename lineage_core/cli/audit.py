@@ -47,7 +47,7 @@ def verify(
         emit(to_json({"command": "lineage verify", "passed": found.passed, **vars(found)}), output)
     else:
         rows = []
-        for hop in found.hops:
+        for hop in found.worst_first:
             telling = [str(quote) for quote in hop.quotes if quote.status is hop.status]
             where = "; ".join(telling[:2]) + f" (+{len(telling) - 2})" * (len(telling) > 2)
             rows.append((str(hop.number), hop.status, f"{hop.source} -> {hop.target}", where))

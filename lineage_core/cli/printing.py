@@ -58,7 +58,7 @@ class Listing:
             "results": [self._record(each) | {"direction": side} for each, side in self._results],
             "truncated": self.truncated,
             **({"unindexed_sources": self._unlisted} if self._unlisted else {}),
-            "queries": evidence_records(self._store, (query for answer in self._answers for query in answer.queries)),
+            "queries": evidence_records(self._store, (query for each in self._answers for query in each.all_queries)),
             "diagnostics": list(map(notice_record, self.diagnostics)),
         }
 
@@ -80,8 +80,9 @@ class Listing:
             )
             for each, side in self._results
         ]
-        queries = [query for answer in self._answers for query in answer.queries]
-        return aligned([*rows, *(("1", "(query)", "", "", _place(self._store, [query])) for query in queries)])
+        queries = [(1, query) for answer in self._answers for query in answer.queries]
+        queries += [(reads.distance + 1, query) for answer in self._answers for reads, query in answer.later_queries]
+        return aligned([*rows, *((str(far), "(query)", "", "", _place(self._store, [each])) for far, each in queries)])
 
     def stops(self) -> list[str]:
         reached = [each for answer in self._answers for each in (answer.start, *answer.results)]

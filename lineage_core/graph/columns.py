@@ -72,6 +72,19 @@ class ColumnLineage:
         """The expressions that write a column, constants included, which draw no hop."""
         return self._places(self._entries(node, Direction.UPSTREAM, self._uses(node, Direction.UPSTREAM)))
 
+    def constants(self, node: Node) -> list[Proof]:
+        """The expressions behind a column, within the operations that write it, that read no column."""
+        reached = list(self._entries(node, Direction.UPSTREAM, self._uses(node, Direction.UPSTREAM)))
+        seen, found = set(reached), []
+        for position in reached:
+            walk = self._flows.walk(position.operation)
+            before = dict.fromkeys(move.to for move in walk.moves(position, Direction.UPSTREAM))
+            is_written = walk.relation(position).part is not Part.INPUT and walk.place(position).span
+            found += [position] * bool(not before and is_written and walk.name(position) not in (None, ALL))
+            reached += [each for each in before if each not in seen]
+            seen.update(before)
+        return self._places(found)
+
     def only_reading(self, node: Node) -> list[Proof]:
         """The queries that read a column and write nothing."""
         reads = self._entries(node, Direction.DOWNSTREAM, self._uses(node, Direction.DOWNSTREAM))

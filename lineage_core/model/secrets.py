@@ -9,6 +9,8 @@ _KEY = (
     r"|(?:api|private|master|account)[_.]?key|(?:sas|session|access|auth|bearer)[_.]?token|aws_key_id|aws_token"
     r"|credentials)"
 )
+_ARITHMETIC = r"[\d.]{1,3}(?![^\s;,)])|[a-z_]+\ ?[*/]\ ?[\w.]+\ ?;"
+"""`pass = 1` and `pw = wt*2;` are logic, which a reader needs to see."""
 _SECRETS = re.compile(
     rf"""
       (?<![a-z]) {_KEY} (?: ['"] (?=\s*[=:]) )? \s* (?: => | := | = | : )? \s* [ne]? (?P<quoted> {_QUOTED} )
@@ -17,7 +19,7 @@ _SECRETS = re.compile(
     | (?<![\w.]) (?: read | write | alter ) = (?! \d | true\b | false\b ) (?P<table_password> {_QUOTED} | \w+ )
     | \b pwencode \s [^;]{{0,200}}? \b in \s* = \s* (?P<to_encode> {_QUOTED} )
     | \{{ sas (?: \d{{3}} | enc ) \}} (?P<encoded> [\w+/=]+ )
-    | (?<![a-z]) {_KEY} [ \t]* = [ \t]* (?! \w+ \. \w | \w+ \( ) (?P<bare> [^\s;,'"()=>]+ )
+    | (?<![a-z]) {_KEY} [ \t]* = [ \t]* (?! \w+ \. \w | \w+ \( | {_ARITHMETIC} ) (?P<bare> [^\s;,'"()=>]+ )
     | \b identified \s+ (?: with \s+ \w+ \s+ )? by \s+ (?P<identified> {_QUOTED} | [^\s;,]+ )
     | :// [^\s/:@'"]* : (?P<url> [^\s/@'"]+ ) @
     | [?&] sig= (?P<signature> [^\s&'"]+ )

@@ -38,9 +38,10 @@ def impact_row(store: Store, reached: Reached, how: tuple[Bearing, ...], start: 
     return ImpactRow(reached, how, before.label, places(store.evidence(reached.proofs)))
 
 
-def query_cells(evidence: Evidence) -> tuple[str, ...]:
-    """A query that writes nothing is affected too, though it is no asset."""
-    return "(query)", "", "read", "1", "", "terminal", "", places([evidence])
+def query_cells(evidence: Evidence, reads: Reached | None = None) -> tuple[str, ...]:
+    """A query that writes nothing is affected too, though it is no asset. Without `reads`, it reads the start."""
+    distance, through = (reads.distance + 1, reads.node.label) if reads else (1, "")
+    return "(query)", "", "read", str(distance), through, "terminal", "", places([evidence])
 
 
 def impact_csv(

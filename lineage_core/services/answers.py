@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lineage_core.graph import Grain, Node, Reached, Step, traverse
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
@@ -26,6 +26,12 @@ class Answer:
     left_out: list[Reached]
     """What only the effects that the view leaves out lead to."""
     steps: list[Step]
+    later_queries: list[tuple[Reached, Proof]] = field(default_factory=list)
+    """Downstream: the other queries, each with the nearest result that it reads."""
+
+    @property
+    def all_queries(self) -> list[Proof]:
+        return [*self.queries, *(query for _, query in self.later_queries)]
 
     @property
     def gaps(self) -> list[Notice]:
@@ -41,6 +47,8 @@ class Answer:
             clauses.append(f"{'at least ' * self.truncated}{counted(len(self.left_out), noun)} not shown")
         if self.queries and (self.results or self.left_out):
             clauses.append(f"read by {counted(len(self.queries), 'query', 'queries')}")
+        if later := len({query.operation for _, query in self.later_queries}):
+            clauses.append(f"reaches {counted(later, 'query', 'queries')} further on")
         if stops := sum(each.boundary is Boundary.AMBIGUOUS and bool(each.writers) for each in self.results):
             clauses.append(f"stops at {counted(stops, 'column')} with several writers")
         if any(each.boundary is Boundary.CYCLE for each in self.results):
@@ -125,9 +133,25 @@ def answer(
         if not each.node.scope and set(each.effects) - view.effects - shown.get(each.node.subject, set())
     ]
     assets = [start.asset, *(each.node.asset for each in walked.results)]
-    queries = []
-    if direction is Direction.DOWNSTREAM:
-        queries = view.columns(store).only_reading(start) if is_column else store.operations.only_reading(start.asset)
+    queries, later = _queries(store, view, start, found.results) if direction is Direction.DOWNSTREAM else ([], [])
     diagnostics = store.diagnostics.bearing_on(assets, direction, columns=is_column)
     truncated = walked.truncated or whole.truncated
-    return Answer(found.start, direction, found.results, truncated, diagnostics, queries, left_out, walked.steps)
+    return Answer(found.start, direction, found.results, truncated, diagnostics, queries, left_out, walked.steps, later)
+
+
+def _queries(
+    store: Store, view: View, start: Node, results: list[Reached]
+) -> tuple[list[Proof], list[tuple[Reached, Proof]]]:
+    columns = view.columns(store)
+
+    def reading(node: Node) -> list[Proof]:
+        return columns.only_reading(node) if node.grain is Grain.COLUMN else store.operations.only_reading(node.asset)
+
+    queried, own = store.operations.read_by_queries(each.node.asset for each in results), reading(start)
+    listed, later = {query.operation for query in own}, []
+    for each in results:
+        if each.node.asset.row in queried and not each.node.scope and not each.node.only_referenced:
+            new = [query for query in reading(each.node) if query.operation not in listed]
+            later += [(each, query) for query in new]
+            listed.update(query.operation for query in new)
+    return own, later

@@ -7,20 +7,22 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from lineage_core.graph import Grain, Node
-from lineage_core.model import Direction, Proof
-from lineage_core.reports.audit.manifest import QuotedFile
-from lineage_core.reports.audit.page import AuditReport, Commit, Side, Subject, to_html
-from lineage_core.reports.audit.quoting import Group, Quoter
+from msgspec.structs import replace
+
+from lineage_core.graph import Node
+from lineage_core.model import VALUE_EFFECTS, Direction
+from lineage_core.reports.audit.manifest import Question, QuotedFile
+from lineage_core.reports.audit.page import AuditReport, Commit, Subject, to_html
+from lineage_core.reports.audit.quoting import Quoter
 from lineage_core.reports.picture import to_svg
 from lineage_core.services.git import Repository
-from lineage_core.services.impacts import impact
 from lineage_core.services.pictures import picture
+from lineage_core.services.quotations import quote_definition, quote_side
 from lineage_core.services.views import View
 from lineage_core.store import Store
 
 REPORT_NODES = 2_000
-_PICTURE_NODES = 30
+_PICTURE_NODES = 40
 """More would not be legible on a printed page."""
 
 
@@ -38,40 +40,20 @@ def audit_report(
     subjects = [
         Subject(
             start,
-            to_svg(picture(store, start, View(simplified), max_nodes=_PICTURE_NODES)),
-            _quoted(store, quoter, start, "(its code)", "writes it", own_proofs(store, start)),
-            [_side(store, quoter, start, side, simplified, max_nodes) for side in sides],
+            to_svg(picture(store, start, View(simplified, VALUE_EFFECTS), max_nodes=_PICTURE_NODES)),
+            quote_definition(store, quoter, start),
+            [quote_side(store, quoter, start, side, simplified, max_nodes) for side in sides],
         )
         for start in starts
     ]
-    manifest, runs = quoter.manifest(), store.runs()
+    questions = [Question(s.address, s.label, side, simplified, max_nodes) for s in starts for side in sides]
+    manifest, runs = replace(quoter.manifest(), questions=questions, dialect=store.options.dialect), store.runs()
     analysed = next((_moment(datetime.fromisoformat(run.started)) for run in runs if run.succeeded), "never")
     warnings = [
         f"The last refresh failed, so these are earlier facts. {r.message}" for r in runs[:1] if not r.succeeded
     ]
     commits = _commits(store, manifest.files) if git else {}
     return to_html(AuditReport(subjects, manifest, _moment(datetime.now(UTC)), analysed, commits, warnings))
-
-
-def own_proofs(store: Store, node: Node) -> list[Proof]:
-    """The code that writes an asset or column, including what draws no hop, such as DDL and constants."""
-    if node.grain is not Grain.TABLE:
-        return View(follow_writers=True).columns(store).definitions(node)
-    writes = sorted(store.operations.writing(node.asset), key=lambda write: write[0] in ("drop", "clear"))
-    return list(dict.fromkeys(proof for _, proof in writes))
-
-
-def _side(store: Store, quoter: Quoter, start: Node, direction: Direction, simplified: bool, most: int) -> Side:
-    found = impact(store, start, direction, simplified=simplified, max_nodes=most)
-    answer, groups = found.answer, quoter.groups(found.answer.steps)
-    queries = _quoted(store, quoter, start, "(a query)", "reads it", answer.queries)
-    return Side(
-        direction, answer.sentence, found.rows, [*groups, *filter(None, [queries])], answer.gaps, answer.truncated
-    )
-
-
-def _quoted(store: Store, quoter: Quoter, node: Node, source: str, how: str, proofs: list[Proof]) -> Group | None:
-    return quoter.group(node, [(source, how, store.evidence(proofs))]) if proofs else None
 
 
 def _moment(time: datetime) -> str:

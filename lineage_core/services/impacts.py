@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lineage_core.graph import ColumnLineage, Grain, Node, Reached, column_node, traverse
 from lineage_core.graph.nodes import bearings
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
-from lineage_core.model import ALL, Bearing, Direction
+from lineage_core.model import ALL, Bearing, Direction, Proof
 from lineage_core.reports.impact import ImpactRow, impact_row, query_cells
 from lineage_core.services.answers import Answer, answer
 from lineage_core.services.views import View
@@ -21,7 +21,7 @@ class Impact:
     rows: list[ImpactRow]
     """Nearest first."""
     queries: list[tuple[str, ...]]
-    """The queries that read the start and write nothing, as the cells of further rows."""
+    """The queries that read the start or a result, and write nothing, as the cells of further rows."""
 
 
 def impact(
@@ -42,7 +42,13 @@ def impact(
         return bearings(reached.routes, reached.node)
 
     rows = [impact_row(store, each, how(each), start) for each in found.results if not each.node.scope]
-    return Impact(found, rows, list(dict.fromkeys(map(query_cells, store.evidence(found.queries)))))
+    return Impact(found, rows, list(query_rows(store, found)))
+
+
+def query_rows(store: Store, found: Answer) -> dict[tuple[str, ...], Proof]:
+    """The cells of each query's row, with its proof."""
+    queries = [*((None, query) for query in found.queries), *found.later_queries]
+    return {query_cells(store.evidence([query])[0], reads): query for reads, query in queries}
 
 
 def _table_bearings(store: Store, start: Node, direction: Direction, most: int) -> dict[str, tuple[Bearing, ...]]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from lineage_core.graph import Node, column_node
-from lineage_core.model import Direction, Severity
+from lineage_core.model import Asset, Direction, Severity
 from lineage_core.model.wording import counted, listed
+from lineage_core.reports.spreadsheet import to_csv
 from lineage_core.store import Store
 
 
@@ -41,10 +42,11 @@ def findings(store: Store) -> list[Finding]:
         Finding(
             "cycles",
             "Cycles",
-            "Groups of assets that feed one another.",
+            "Groups of assets that feed one another, other than a table and its partitions.",
             [
                 (Node(first), f"with {listed([each.name for each in others])}" if others else "feeds itself")
                 for first, *others in store.assets.cycles()
+                if not _is_partitioning(store, [first, *others])
             ],
         ),
         Finding(
@@ -60,3 +62,20 @@ def findings(store: Store) -> list[Finding]:
             [(Node(asset), "") for asset in usage.ambiguous()],
         ),
     ]
+
+
+def _is_partitioning(store: Store, cycle: list[Asset]) -> bool:
+    members, kinds = {asset.row for asset in cycle}, set[str]()
+    for asset in cycle:
+        for source, proofs, _ in store.assets.neighbours(asset, Direction.UPSTREAM):
+            kinds.update(each.kind for each in store.evidence(proofs if source.row in members else ()))
+    return kinds == {"create_table", "move_rows"}
+
+
+def findings_csv(store: Store) -> str:
+    rows = [
+        (finding.title, node.asset.name, node.column or "", remark, finding.meaning)
+        for finding in findings(store)
+        for node, remark in finding.items
+    ]
+    return to_csv(("finding", "name", "column", "remark", "meaning"), rows)

@@ -6,7 +6,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from itertools import takewhile
@@ -19,6 +19,7 @@ from lineage_core.readers.lookup import load_bytes
 from lineage_core.reports.audit.manifest import Lines, Quote, QuotedFile, ReadReport, read_report
 from lineage_core.reports.places import line_range
 from lineage_core.services.inventory import take_inventory
+from lineage_core.services.reanalysis import lost_hops
 from lineage_core.services.workspace import Workspace
 
 
@@ -61,12 +62,16 @@ class Verification:
         return all(hop.status is not Standing.CHANGED for hop in self.hops)
 
     @property
+    def worst_first(self) -> list[HopCheck]:
+        return sorted(self.hops, key=lambda hop: -list(Standing).index(hop.status))
+
+    @property
     def sentence(self) -> str:
         tally = Counter(hop.status for hop in self.hops)
         stand, moved, changed = (tally[status] for status in Standing)
         said = f"Of {counted(len(self.hops), 'hop')}: {stand:,} as quoted, {moved:,} moved, {changed:,} changed."
-        edited = f" {counted(len(self.edited_files), 'quoted file')} edited since; new lines are not checked."
-        return said + edited * bool(self.edited_files)
+        edited = f"{counted(len(self.edited_files), 'quoted file')} edited since"
+        return f"{said} {edited}; new lines and masked text are not checked." if self.edited_files else said
 
 
 @dataclass(frozen=True)
@@ -82,20 +87,26 @@ class _Candidate:
 
 
 def verify(html: str, workspace: Workspace, name: str = "the report") -> Verification:
-    """Compare each quote of a report with the workspace's files, or with a store's copies. Nothing is analysed."""
+    """Compare each quote of a report with the workspace's files, or with a store's copies.
+
+    If any quoted file was edited or moved, the workspace is analysed too, to see that its code still makes the hops.
+    """
     report = read_report(html, name)
     quotes_of: dict[int, dict[int, Quote]] = defaultdict(dict)
     for number, quote in enumerate(report.manifest.quotes):
         quotes_of[quote.file][number] = quote
-    checks, edited = dict[int, QuoteCheck](), []
+    checks, edited, touched = dict[int, QuoteCheck](), [], set[int]()
     with _candidates(workspace) as candidates:
         for number, file in enumerate(report.manifest.files):
             now = _FileNow(file, _locate(file, candidates))
             edited += [file.path] * now.edited
+            touched.update(quotes_of[number] if now.edited or now.moved else ())
             checks |= {key: now.check(quote, report) for key, quote in quotes_of[number].items()}
-    hops = []
+    hops, lost = [], lost_hops(report.manifest, workspace) if touched else {}
     for number, hop in enumerate(report.manifest.hops, 1):
         quotes = [checks[key] for key in hop.quotes]
+        if hop in lost and touched.intersection(hop.quotes) and Standing.CHANGED not in (q.status for q in quotes):
+            quotes[0] = replace(quotes[0], status=Standing.CHANGED, remark=lost[hop])
         worst = max((each.status for each in quotes), key=list(Standing).index, default=Standing.STANDS)
         hops.append(HopCheck(number, hop.source, hop.target, worst, quotes))
     return Verification(hops, edited)
@@ -149,6 +160,10 @@ class _FileNow:
                 self._lines = Lines(decode(data, found.encoding).text)
             except InputError as error:
                 self._trouble = f"cannot be read: {error.cause}"
+
+    @property
+    def moved(self) -> bool:
+        return bool(self._new_path)
 
     def check(self, quote: Quote, report: ReadReport) -> QuoteCheck:
         status, remark = self._standing(quote, report)

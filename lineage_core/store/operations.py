@@ -12,6 +12,7 @@ import msgspec
 
 from lineage_core.model import Asset, Evidence, Excerpt, Mode, Proof, Span
 from lineage_core.store.records import READ, StoredOperation
+from lineage_core.store.sql import AMONG, among
 
 _SPAN = msgspec.msgpack.Decoder(Span)
 
@@ -84,6 +85,15 @@ class OperationQueries:
             (asset.row, limit),
         )
         return [(Mode(mode), Proof(operation)) for mode, operation in rows]
+
+    def read_by_queries(self, assets: Iterable[Asset]) -> set[int]:
+        """The rows of those assets that `only_reading` has anything for."""
+        rows = self._connection.execute(
+            "SELECT DISTINCT m.asset FROM memberships m JOIN operations o ON o.row = m.operation"
+            f" WHERE m.asset {AMONG} AND m.mode = '{READ}' AND o.read_only",
+            (among({asset.row for asset in assets}),),
+        )
+        return {row for (row,) in rows}
 
     def only_reading(self, asset: Asset, limit: int = 100) -> list[Proof]:
         """The queries that read an asset and write nothing."""

@@ -80,3 +80,17 @@ def test_findings(ask, estate):
     assert names["several-writers"] == {("net", None)}
     assert names["ambiguous-names"] == {("t", None)}
     assert (found["understood"], found["statements"], found["unsettled"]) == (6, 7, 2)
+
+
+@pytest.mark.parametrize("name", ["orders", "orders.amount", "orders.status"])
+def test_a_query_far_downstream_is_affected(ask, estate, name):
+    estate.write({"board.sql": "SELECT amount FROM total;"})
+    (query,) = [row for row in table(ask("impact", name, "--csv")) if row["name"] == "(query)"]
+    assert (query["distance"], query["lines"]) == ("3", "board.sql:1")
+    assert "reaches 1 query further on" in ask("downstream", name).err
+    assert "SELECT amount FROM total;" in ask("report", name).out
+
+
+def test_partitions_are_no_cycle_worth_finding(ask, estate):
+    estate.write({"p.sql": "CREATE TABLE early PARTITION OF orders FOR VALUES FROM (0) TO (9);"})
+    assert ask("findings", "--json", "--dialect", "postgres").json["findings"]["cycles"] == []

@@ -75,3 +75,38 @@ def test_another_file_is_refused_by_name(ask, estate):
     outcome = ask("verify", estate.folder / "net.sql")
     assert (outcome.code, outcome.out) == (1, "")
     assert "net.sql" in outcome.err
+
+
+SPREAD = "CREATE TABLE t AS\nWITH p AS (\nSELECT 0.2 AS rate\n)\nSELECT a * p.rate AS x\nFROM p\nLEFT JOIN m ON true\n;"
+FILLED = "CREATE TABLE m AS SELECT a FROM s;\nUPDATE m SET a = 5;"
+SAS = "%let rate=0.05;\n%let library=prod;\ndata o.t;\nset &library..s;\nx = a * &rate;\nrun;"
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "old", "new"),
+    [
+        ("t.x", "t.sql", "JOIN m", "JOIN other"),
+        ("t.x", "t.sql", "LEFT JOIN", "JOIN"),
+        ("t.x", "t.sql", "TABLE t", "TABLE u"),
+        ("t.x", "t.sql", "0.2", "0.9"),
+        ("t.x", "t.sql", SPREAD, f"/*\n{SPREAD}\n*/"),
+        ("t", "t.sql", "\n;", "\nWHERE false\n;"),
+        ("t.x", "m.sql", "5", "9"),
+        ("t", "m.sql", "5", "9"),
+        ("o.t.x", "p.sas", "0.05", "0.50"),
+        ("o.t", "p.sas", "=prod", "=test"),
+    ],
+)
+def test_an_edit_that_bears_on_a_hop_fails_wherever_it_stands(ask, estate, tmp_path, name, file, old, new):
+    estate.write({"t.sql": SPREAD, "m.sql": FILLED, "p.sas": SAS})
+    ask("report", name, "--output", tmp_path / "r.html")
+    assert ask("verify", tmp_path / "r.html").code == 0
+    edit(estate.folder / file, old, new)
+    assert ask("verify", tmp_path / "r.html").code == 1
+
+
+def test_an_edit_to_another_column_passes(ask, estate, tmp_path):
+    estate.write({"t.sql": "CREATE TABLE t AS SELECT\na AS x,\nb AS y\nFROM s;"})
+    ask("report", "t.x", "--output", tmp_path / "r.html")
+    edit(estate.folder / "t.sql", "b AS y", "b + 1 AS y,\nc")
+    assert statuses(ask("verify", tmp_path / "r.html", "--json")) == (0, {"stands", "moved"})

@@ -9,7 +9,8 @@ import streamlit as st
 from lineage_core import services
 from lineage_core.graph import Node
 from lineage_core.model import Direction, Notice, Proof
-from lineage_core.reports.impact import IMPACT_HEADER, impact_csv, query_cells
+from lineage_core.reports.impact import IMPACT_HEADER, impact_csv
+from lineage_core.services.impacts import query_rows
 from lineage_core.store import Store
 from ui import address, bounds, evidence, footnotes, labels, switches
 from ui.downloads import download
@@ -45,7 +46,7 @@ class _Table:
 def _table(_store: Store, _start: Node, direction: Direction, simplified: bool, key: str) -> _Table:
     found = services.impact(_store, _start, direction, simplified=simplified, max_nodes=bounds.IMPACT_NODES)
     rows = [_Row(row.cells, row.reached.proofs, row.reached.node) for row in found.rows]
-    rows += [_Row(query_cells(*_store.evidence([proof])), (proof,)) for proof in found.answer.queries]
+    rows += [_Row(cells, (proof,)) for cells, proof in query_rows(_store, found.answer).items()]
     return _Table(found.answer.sentence, rows, found.answer.gaps, found.answer.truncated)
 
 
@@ -71,6 +72,8 @@ def show(store: Store, start: Node) -> str:
     footnotes.show_gaps(store, table.gaps)
     if table.rows:
         _show_proof(store, table.rows[_pick(table.rows, key)])
+    else:
+        st.info(f"There is nothing to list. Try **{next(each for each in _SIDES if each != side)}**.")
     return labels.answer_about(start, table.sentence)
 
 

@@ -50,7 +50,7 @@ def show(store: Store, start: Node) -> str:
         data={"svg": drawn.svg, "signature": key}, key=_KEY, on_node_change=_focus, on_arrow_change=lambda: None
     )
     legend = [f"{line} {bearing}" for bearing, line in _LINES.items()]
-    st.caption("&emsp;".join([*legend, "┈┈ only named", "━━ effect unknown", "faint: inferred", ":red[**?**] a gap"]))
+    st.caption("&emsp;".join([*legend, "┈┈ named only", "━━ effect unknown", "faint: inferred", ":red[**?**] a gap"]))
     if step := {str(number): step for number, step in enumerate(drawn.steps)}.get(clicked.arrow):
         _show_proof(store.path, step)
     return labels.answer_about(start, f"is drawn among {drawn.sentence}" + "; row effects not shown" * hides_rows)

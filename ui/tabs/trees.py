@@ -10,7 +10,7 @@ from lineage_core import services
 from lineage_core.graph import Grain, Node
 from lineage_core.model import Direction, Notice, Proof
 from lineage_core.services import View
-from lineage_core.services.audit import own_proofs
+from lineage_core.services.quotations import own_proofs
 from lineage_core.store import Store
 from ui import address, bounds, evidence, footnotes, labels, marks, switches
 from ui.downloads import download_menu
@@ -30,7 +30,7 @@ class _Summary:
 @st.cache_data(max_entries=256, show_spinner=False)
 def _summary(_store: Store, _start: Node, _view: View, direction: Direction, key: str) -> _Summary:
     found = services.answer(_store, _start, direction, _view, max_nodes=bounds.SENTENCE_NODES)
-    return _Summary(found.sentence, found.gaps, found.queries, len(found.left_out))
+    return _Summary(found.sentence, found.gaps, found.all_queries, len(found.left_out))
 
 
 def show(store: Store, start: Node, direction: Direction) -> str:

@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from lineage_core.model import InputError
+from lineage_core.model import Direction, InputError
 from lineage_core.model.secrets import mask_secrets
 
 LONGEST_LINE = 400
@@ -44,6 +44,18 @@ class QuotedHop(msgspec.Struct, frozen=True):
     source: str
     target: str
     quotes: tuple[_Index, ...]
+    code: tuple[str, ...] = ()
+    """A digest of each piece of its code as that was read: exactly delimited, and with macros expanded."""
+
+
+class Question(msgspec.Struct, frozen=True):
+    """What was asked, so that it can be asked again."""
+
+    address: str
+    name: str
+    direction: Direction
+    simplified: bool
+    max_nodes: _Line
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -51,6 +63,8 @@ class Manifest(msgspec.Struct, frozen=True):
     files: list[QuotedFile]
     quotes: list[Quote]
     hops: list[QuotedHop]
+    questions: list[Question] = []
+    dialect: str = ""
 
     def __post_init__(self) -> None:
         stray = any(quote.file >= len(self.files) or quote.end_line < quote.start_line for quote in self.quotes)

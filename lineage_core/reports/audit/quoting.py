@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lineage_core.graph import Node, Step
+from msgspec.structs import replace
+
+from lineage_core.graph import Grain, Node, Step
 from lineage_core.graph.nodes import merged_steps, named_effects
 from lineage_core.model import Certainty, Evidence, Excerpt
 from lineage_core.reports.audit.manifest import LONGEST_LINE, Lines, Manifest, Quote, QuotedFile, QuotedHop
@@ -64,8 +67,20 @@ class Quoter:
         for step in merged_steps(steps):
             into[step.target.subject].append(step)
         return [
-            self.group(each[0].target, [(s.source.label, _how(s), self._store.evidence(s.hop.proofs)) for s in each])
+            self.group(each[0].target, [(s.source.label, _how(s), self._evidence(s)) for s in each])
             for each in into.values()
+        ]
+
+    def _evidence(self, step: Step) -> list[Evidence]:
+        """An expression seldom says which table its column is from, so the line that names that is quoted too."""
+        found = self._store.evidence(step.hop.proofs)
+        if step.target.grain is Grain.TABLE:
+            return found
+        operations = {proof.operation for proof in step.hop.proofs}
+        edges = self._store.assets.edges(source=step.source.asset.id, target=step.target.asset.id)
+        naming = self._store.evidence(proof for _, _, proof, _ in edges if proof.line and proof.operation in operations)
+        return found + [
+            replace(each, start_line=each.line, end_line=each.line, start=0, end=0, text=None) for each in naming
         ]
 
     def group(self, target: Node, hops: list[tuple[str, str, list[Evidence]]]) -> Group:
@@ -73,7 +88,9 @@ class Quoter:
         rows, quoted = [], list[Excerpt]()
         for source, how, evidence in hops:
             excerpts = list(_with_context(evidence))
-            self._hops.append(QuotedHop(source, target.label, tuple(dict.fromkeys(map(self._quote, excerpts)))))
+            code = (hashlib.sha256(self._store.snippet(each).encode()).hexdigest()[:16] for each in evidence)
+            quotes = tuple(dict.fromkeys(map(self._quote, excerpts)))
+            self._hops.append(QuotedHop(source, target.label, quotes, tuple(dict.fromkeys(code))))
             rows.append(HopRow(len(self._hops), source, how, places(evidence)))
             quoted += excerpts
         by_file = defaultdict(list)
@@ -95,7 +112,7 @@ class Quoter:
 
     def _is_hidden(self, excerpt: Excerpt) -> bool:
         lines = self._file(excerpt)[1].all[excerpt.start_line - 1 : excerpt.end_line]
-        return excerpt.text is not None or any(len(line) > LONGEST_LINE for line in lines)
+        return excerpt.text is not None or 2 * sum(len(line) > LONGEST_LINE for line in lines) >= len(lines)
 
     def _listing(self, excerpts: list[Excerpt]) -> Listing:
         file, lines = self._file(excerpts[0])
