@@ -14,7 +14,6 @@ from lineage_core.graph.nodes import named_effects
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.model import Direction, UsageError
 from lineage_core.reports.impact import IMPACT_HEADER, impact_csv
-from lineage_core.reports.picture import to_svg
 from lineage_core.reports.places import places
 from lineage_core.reports.records import (
     evidence_records,
@@ -24,8 +23,8 @@ from lineage_core.reports.records import (
     step_record,
     to_json,
 )
+from lineage_core.services.limits import MOST_NODES, USUAL_NODES
 from lineage_core.services.overview import overview
-from lineage_core.services.pictures import MOST_NODES, USUAL_NODES
 from lineage_core.services.routing import MOST_ROUTES
 from lineage_core.store import Store
 
@@ -134,6 +133,8 @@ def picture(
     output: options.Output = None,
 ) -> None:
     """Draw what lies nearest on both sides of an asset or column, as SVG."""
+    from lineage_core.reports.picture import to_svg
+
     if output and output.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
         raise UsageError(f"A picture is written as SVG. Name the file {output.stem}.svg.")
     view = options.view_from(simplified, effects, False, True, None)

@@ -1,18 +1,33 @@
 """The use cases that the command line, the pages and library users share."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from lineage_core.services.analysis import Analysis, analyze
 from lineage_core.services.answers import Answer, answer
-from lineage_core.services.audit import audit_report
-from lineage_core.services.comparison import diff
 from lineage_core.services.exports import EXPORT_FORMATS, export, export_paths, paths
 from lineage_core.services.finding import find, search
 from lineage_core.services.impacts import impact
-from lineage_core.services.pictures import picture
 from lineage_core.services.review import findings
 from lineage_core.services.routing import route
-from lineage_core.services.verification import verify
 from lineage_core.services.views import View
 from lineage_core.services.workspace import Workspace, example_path
+
+_ON_FIRST_USE = {"audit_report": "audit", "diff": "comparison", "picture": "pictures", "verify": "verification"}
+"""Importing these would add a quarter to the time that every command takes to start."""
+
+if TYPE_CHECKING:
+    from lineage_core.services.audit import audit_report
+    from lineage_core.services.comparison import diff
+    from lineage_core.services.pictures import picture
+    from lineage_core.services.verification import verify
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+
 
 __all__ = [
     "EXPORT_FORMATS",

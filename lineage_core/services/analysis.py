@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from lineage_core.linking.workspace import WorkspaceLinker
 from lineage_core.model import Diagnostic, Severity, SourceId, UsageError
 from lineage_core.model.names import name_folding
 from lineage_core.services.garbage import no_collections, rare_collections
@@ -115,6 +114,8 @@ def _bearing_on_facts(options: Options) -> object:
 
 
 def _link(transaction: Transaction, cache: CacheRefresh, options: Options) -> int:
+    from lineage_core.linking.workspace import WorkspaceLinker  # A query on unchanged files never links.
+
     programs = {label: (cache.receipts[label].facts, cache.receipts[label].sources) for label in cache.programs}
     remarks = []
     for label in cache.pending:

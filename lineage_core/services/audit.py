@@ -16,6 +16,7 @@ from lineage_core.reports.audit.page import AuditReport, Commit, Subject, to_htm
 from lineage_core.reports.audit.quoting import Quoter
 from lineage_core.reports.picture import to_svg
 from lineage_core.services.git import Repository
+from lineage_core.services.limits import REPORT_NODES
 from lineage_core.services.pictures import picture
 from lineage_core.services.quotations import own_proofs, quote_definition, quote_side
 from lineage_core.services.views import View
@@ -23,7 +24,6 @@ from lineage_core.store import Store
 
 __all__ = ["REPORT_NODES", "audit_report", "own_proofs"]
 
-REPORT_NODES = 2_000
 _PICTURE_NODES = 40
 """More would not be legible on a printed page."""
 

@@ -8,10 +8,9 @@ from lineage_core.graph import Node
 from lineage_core.graph.neighbourhood import neighbourhood
 from lineage_core.model import UsageError
 from lineage_core.reports.picture import Picture, picture_of
+from lineage_core.services.limits import MOST_NODES, USUAL_NODES
 from lineage_core.services.views import View
 from lineage_core.store import Store
-
-USUAL_NODES, MOST_NODES = 50, 300
 
 
 def picture(store: Store, start: Node, view: View | None = None, *, max_nodes: int = USUAL_NODES) -> Picture:
