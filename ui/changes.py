@@ -47,7 +47,7 @@ def _changes(changes: tuple[Change, ...]) -> None:
 
 def _affected(diff: Diff) -> None:
     st.subheader("Affected")
-    if rows := [dict(zip(("Name", "How", "Because of"), each.cells, strict=True)) for each in diff.affected]:
+    if rows := [dict(zip(("Name", "How", "Because of"), cells, strict=True)) for cells in diff.affected_cells]:
         st.dataframe(rows, hide_index=True)
     else:
         st.caption("Nothing that was read is built from what changed.")

@@ -54,6 +54,6 @@ def diff(
 
 def _text(found: Diff) -> str:
     blocks = ["".join(f"{inert(line)}\n" for line in change_lines(change)) for change in found.changes]
-    if found.affected:
-        blocks.append(aligned([("Affected", "How", "Because of"), *(each.cells for each in found.affected)]))
+    if cells := found.affected_cells:
+        blocks.append(aligned([("Affected", "How", "Because of"), *cells]))
     return "\n".join([*blocks, f"{found.sentence}\n"])

@@ -18,7 +18,7 @@ _MARKDOWN_CHARACTERS = 20_000
 """For each of three sections, so that the whole fits a comment on a pull request."""
 
 
-class Subject(StrEnum):
+class ChangeSubject(StrEnum):
     ASSET = "asset"
     COLUMN = "column"
     ROWS = "rows"
@@ -38,7 +38,7 @@ class Verb(StrEnum):
 
 
 @dataclass(frozen=True)
-class Quote:
+class ChangeQuote:
     """Lines of one side, with credentials masked."""
 
     file: str
@@ -61,13 +61,13 @@ class Change:
     name: str
     """An asset's; or a file's, for code that writes no asset."""
     column: str | None
-    subject: Subject
+    subject: ChangeSubject
     verb: Verb
     id: str | None = None
     """The asset's, with file paths relative to the side."""
     detail: str = ""
-    before: tuple[Quote, ...] = ()
-    after: tuple[Quote, ...] = ()
+    before: tuple[ChangeQuote, ...] = ()
+    after: tuple[ChangeQuote, ...] = ()
     sources_added: tuple[str, ...] = ()
     sources_removed: tuple[str, ...] = ()
     """Assets for an asset or an edge; columns for a column or for rows."""
@@ -106,6 +106,22 @@ class Affected:
 
 
 @dataclass(frozen=True)
+class AffectedQuery:
+    """A query that writes nothing, at its lines on the new side."""
+
+    file: str
+    start_line: int
+    end_line: int
+    reads: str
+    """The label of something changed or affected that it reads."""
+    because: str
+
+    @property
+    def cells(self) -> tuple[str, str, str]:
+        return f"{self.file}:{line_range(self.start_line, self.end_line)}", "query", self.because
+
+
+@dataclass(frozen=True)
 class Diff:
     """It needs no store: it holds all that it shows."""
 
@@ -119,16 +135,23 @@ class Diff:
     """What could hide a change, or something affected. `root` is the name of the side."""
     truncated: bool
     """More is affected than is listed."""
+    queries: tuple[AffectedQuery, ...] = ()
+
+    @property
+    def affected_cells(self) -> list[tuple[str, str, str]]:
+        """Name, how and cause: of all that is affected, then of the queries."""
+        return [each.cells for each in self.affected] + [query.cells for query in self.queries]
 
     @property
     def sentence(self) -> str:
         columns = sum(each.column is not None for each in self.affected)
         assets = counted(len({each.id for each in self.affected}), "asset")
-        reach = f"{assets} ({counted(columns, 'column')})" if columns else assets
+        reach = [f"{assets} ({counted(columns, 'column')})" if columns else assets] * bool(self.affected)
+        reach += [counted(len(self.queries), "query", "queries")] * bool(self.queries)
         if not self.changes:
             said = "No change found" if self.gaps else "No change"
-        elif self.affected:
-            said = f"{counted(len(self.changes), 'change')}, affecting {'at least ' * self.truncated}{reach}"
+        elif reach:
+            said = f"{counted(len(self.changes), 'change')}, affecting {'at least ' * self.truncated}{listed(reach)}"
         else:
             said = f"{counted(len(self.changes), 'change')}, with nothing {'known ' * bool(self.gaps)}downstream"
         return f"{said}; {counted(len(self.gaps), 'gap')}." if self.gaps else f"{said}."
@@ -153,7 +176,7 @@ def quoted_lines(change: Change) -> list[str]:
     return [line.expandtabs(4).rstrip() for line in lines]
 
 
-def _numbered(quote: Quote, sign: str) -> Iterator[str]:
+def _numbered(quote: ChangeQuote, sign: str) -> Iterator[str]:
     marked, skipping = set(quote.marked), False
     near = {line + step for line in marked for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
     for number, line in enumerate(quote.text.split("\n") if quote.text else (), quote.start_line):
@@ -178,8 +201,7 @@ def diff_markdown(diff: Diff) -> str:
     blocks = [f"## Lineage diff: {_code(diff.old)} to {_code(diff.new)}", diff.sentence]
     if diff.changes:
         blocks += ["### Changes", _fitted(list(map(_change_block, diff.changes)), "\n\n")]
-    if diff.affected:
-        cells = (each.cells for each in diff.affected)
+    if cells := diff.affected_cells:
         rows = [f"- {_code(label)}: {how}, from {_code(because)}" for label, how, because in cells]
         blocks += ["### Affected", _fitted(rows, "\n")]
     if diff.gaps:

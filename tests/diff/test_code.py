@@ -100,7 +100,7 @@ CASES = {
         ({"k = 5": "k = 6"}, ["q.sql: statement changed"], []),
         ({"on o (id)": "on o (x)"}, ["q.sql: other code changed"], []),
         ({"y, k from o": "y, k from o where ("}, ["w2: statement changed", "q.sql: unread code changed"], ["w3"]),
-        ({"select": "SELECT /* why */\n -- so\n", "raw.t": '"RAW".T'}, [], []),
+        ({"select": "SELECT /* why */\n -- so\n", "raw.t": '"raw".T'}, [], []),
         ({"select p.id": "select p.id as id"}, [], []),
         ({" as x": ' "x"', "left join": "left outer join", " join raw": " inner join raw", "<>": "!="}, [], []),
     ],
@@ -132,7 +132,7 @@ CASES = {
         ({"select @day": "select @rate"}, ["dbo.log.day: column changed"], []),
         ({"m.id = t.id": "m.id > t.id"}, ["dbo.m: rows changed"], ["dbo.m.v"]),
         ({"id + 1": "id + 2"}, ["dbo.dyn.id: column changed"], []),
-        ({"1.5": "1.6"}, ["p.sql: other code changed"], []),
+        ({"1.5": "1.6"}, ["p.sql: other code changed"], ["dbo.tgt", "dbo.v"]),
         ({"' x'": "' y'"}, ["p.sql: unread code changed"], []),
         (
             {"delete from dbo.tgt where id < 0;": "", "from #t;": "from #t; delete from dbo.tgt where id < 0;"},
@@ -177,7 +177,7 @@ def test_moving_and_splitting_files_is_no_change(pair):
 
 
 def test_independent_statements_in_another_order_are_only_a_gap(pair):
-    first, second = "insert into a (x) select x from s;", "insert into b (x) select x from a;"
+    first, second = "insert into a (x) select x from s;", "insert into b (x) select x from s;"
     pair.old.write({"load.sql": first + second})
     pair.new.write({"load.sql": second + first})
     diff = pair.diff()

@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from lineage_core.readers.sas.tokens import STRING, tokenize
+
+GLUE = frozenset({",", "(", ")", ";", "*", "then", "else", "do", "end", "run", "quit"})
+"""Words that come and go with a column's own."""
 
 _BLOCK = r"/\*.*?\*/"
 _PART = re.compile(
     rf"""(?:\A|;)(?P<comment>(?:\s|{_BLOCK})*+%?\*[^;]*(?=;))|(?P<block>{_BLOCK})|'[^']*'|"[^"]*\"""", re.DOTALL
 )
 _DATA_LINES = re.compile(r"(?i);\s*(?:datalines|cards|lines)4?\s*;([^;]*)")
+_DATA_STATEMENT = re.compile(r"(?i)\b(?:datalines|cards|lines|parmcards)(4?)\s*;\Z")
+_ROWS = re.compile(r"[^\n;]*\n((?:[^\n;]*+(?:\n|\Z))*+)")
+_ROWS_WITH_SEMICOLONS = re.compile(r"(?ms)[^\n]*\n(.*?)(?:^;;;;|\Z)")
+_LET = re.compile(r"(?i)%let\s+(\w+)\s*=[^;]*")
 _SPELLINGS = {"eq": "=", "^=": "ne", "~=": "ne", "¬=": "ne", "gt": ">", "lt": "<", "ge": ">=", "le": "<="}
 _DECLARING = frozenset({"length", "format", "informat", "label", "attrib"})
 _NAME = re.compile(r"[^\W\d]\w*")
 
 
-def split_words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
+def split_words(text: str, dialect: str, columns: Collection[str] = ()) -> Iterator[tuple[str, int]]:
     """Each with its offset. Only strings and lines of data keep their case.
 
     >>> [word for word, _ in split_words("* it's a note; IF A GT 1 /* why */ THEN b = 'X';;", "")]
@@ -37,6 +44,19 @@ def split_words(text: str, dialect: str) -> Iterator[tuple[str, int]]:
 def _without_comment(match: re.Match[str]) -> str:
     kept = match.start(match.lastgroup) - match.start() if match.lastgroup else len(match[0])
     return match[0][:kept].ljust(len(match[0]))
+
+
+def inline_data(text: str, step: range) -> range:
+    """The rows that follow a step which ends in DATALINES."""
+    if statement := _DATA_STATEMENT.search(text, step.start, step.stop):
+        rows = (_ROWS_WITH_SEMICOLONS if statement[1] else _ROWS).match(text, step.stop)
+        return range(*rows.span(1)) if rows else range(0)
+    return range(0)
+
+
+def assignments(text: str) -> Iterator[tuple[str, range]]:
+    """Each macro variable that is given a value, with the offsets of that."""
+    return ((match[1].casefold(), range(*match.span())) for match in _LET.finditer(text))
 
 
 def declarations(step: Sequence[str]) -> Iterator[tuple[str, Sequence[int]]]:

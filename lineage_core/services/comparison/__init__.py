@@ -9,10 +9,14 @@ from lineage_core.model.secrets import mask_secrets
 from lineage_core.reports.diff import Diff
 from lineage_core.services.comparison.assets import compare_assets
 from lineage_core.services.comparison.consequences import consequences
+from lineage_core.services.comparison.counterparts import counterparts
+from lineage_core.services.comparison.differences import Differences
 from lineage_core.services.comparison.edition import Edition
-from lineage_core.services.comparison.findings import Findings
-from lineage_core.services.comparison.loose_code import compare_loose_statements, compare_other_code
+from lineage_core.services.comparison.loose_statements import compare_loose_statements
+from lineage_core.services.comparison.other_code import compare_other_code
+from lineage_core.services.comparison.read_order import compare_read_order
 from lineage_core.services.comparison.sides import opened_sides
+from lineage_core.services.comparison.unread_files import unread_gaps
 from lineage_core.services.garbage import rare_collections
 from lineage_core.services.refresh import Progress
 from lineage_core.services.workspace import PathLike
@@ -36,14 +40,18 @@ def diff(
     """
     with opened_sides(old, new, within, dialect, jobs, progress) as sides, rare_collections():
         roots = [root for side in sides for root in side.roots]
-        found = Findings(Edition(sides[0], roots), Edition(sides[1], roots))
+        found = Differences(Edition(sides.before, roots), Edition(sides.after, roots))
         compare_assets(found)
         compare_loose_statements(found)
-        compare_other_code(found)
+        pairs = counterparts(found.editions)
+        compare_read_order(found, pairs)
+        compare_other_code(found, pairs)
         reach = consequences(found, max_nodes)
-    gaps = {(gap.file, gap.start_line, gap.message): gap for side in sides for gap in side.gaps}
+    unread = unread_gaps(sides.map(lambda side: side.unread), sides.map(lambda side: side.name))
+    gaps = {(gap.file, gap.start_line, gap.message): gap for gap in (*sides.before.gaps, *sides.after.gaps, *unread)}
     for edition, gap in sorted(found.gaps + reach.gaps, key=lambda each: each[0] is found.old):
         message = mask_secrets(edition.relative(gap.message))
         gaps.setdefault((gap.file, gap.start_line, message), replace(gap, root=edition.name, message=message))
     changes = tuple(sorted(found.changes, key=lambda change: (change.id is None, change.id or "")))
-    return Diff(found.old.name, found.new.name, changes, tuple(reach.affected), tuple(gaps.values()), reach.truncated)
+    affected, queries = tuple(reach.affected), tuple(reach.queries)
+    return Diff(found.old.name, found.new.name, changes, affected, tuple(gaps.values()), reach.truncated, queries)

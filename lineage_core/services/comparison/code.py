@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+import re
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from lineage_core.model import Evidence, Excerpt
 from lineage_core.readers import reader_named
 from lineage_core.store import FileState, Store, StoredOperation
+
+_ROW = re.compile(r"(?m)^.*\S")
 
 
 class Word(NamedTuple):
@@ -74,13 +80,26 @@ class Code:
         text = self.store.originals.text(excerpt).lines(excerpt.start_line, excerpt.end_line)
         return [line.strip() for line in text.split("\n")]
 
-    def _passage(self, excerpt: Excerpt, program: FileState) -> Passage:
+    def inline_data(self, evidence: Evidence) -> Passage | None:
+        """The rows that follow a statement in its script. Each is one word, since its spacing and case count."""
+        if not self.is_written(evidence):
+            return None
+        text = self.store.originals.text(evidence)
+        rows = language(self.program(evidence)).inline_data(text.text, self.extent(evidence))
+        words = [Word(row[0], row.start()) for row in _ROW.finditer(text.text, rows.start, rows.stop)]
+        if not words:
+            return None
+        first, last = text.line_at(words[0].offset), text.line_at(words[-1].offset)
+        excerpt = replace(evidence, start_line=first, end_line=last, start=rows.start, end=rows.stop, text=None)
+        return Passage(excerpt, words, is_sparse=True)
+
+    def _passage(self, excerpt: Excerpt, program: FileState, columns: frozenset[str]) -> Passage:
         """A record has no words, except for the code that it holds."""
         is_written, start, text = self.is_written(excerpt), 0, excerpt.text
         if text is None and is_written:
             extent = self.extent(excerpt)
             start, text = extent.start, self.store.originals.text(excerpt).text[extent.start : extent.stop]
-        return Passage(excerpt, words_of(text, program, start) if text else (), is_written)
+        return Passage(excerpt, words_of(text, program, start, columns) if text else (), is_written)
 
 
 def generated_text(operation: StoredOperation) -> str | None:
@@ -95,10 +114,25 @@ def is_script(file: FileState) -> bool:
 
 
 def language(program: FileState) -> ModuleType:
-    """The module with `split_words` and `declarations`. The code that other formats hold is SQL."""
-    modules = (reader.load() for name in (program.format, "sql") if (reader := reader_named(name)))
-    return next(module for module in modules if hasattr(module, "split_words"))
+    """The `words` module of its reader. The code that other formats hold is SQL."""
+    return _words_module("sas") if program.format == "sas" else sql_words()
 
 
-def words_of(text: str, program: FileState, start: int = 0) -> list[Word]:
-    return [Word(word, start + offset) for word, offset in language(program).split_words(text, program.dialect)]
+def sql_words() -> ModuleType:
+    """SAS has queries too, so what is known of those is asked of this module in any language."""
+    return _words_module("sql")
+
+
+@cache
+def _words_module(reader: str) -> ModuleType:
+    """Imported on first use, so that other commands load no parser."""
+    return import_module(f"lineage_core.readers.{reader}.words")
+
+
+def words_of(text: str, program: FileState, start: int = 0, columns: Collection[str] = ()) -> list[Word]:
+    return [Word(word, start + at) for word, at in language(program).split_words(text, program.dialect, columns)]
+
+
+def name_in(word: str) -> str:
+    """A name whose case matters keeps that, in quotes. This is the name as a column's is looked up."""
+    return word[1:-1].casefold() if word.startswith('"') else word

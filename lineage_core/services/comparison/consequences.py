@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from lineage_core.graph import Branch, ColumnLineage, Grain, Hop, Lineage, Node, TableLineage, Traversal, traverse
 from lineage_core.graph.nodes import bearings
 from lineage_core.model import Boundary, Certainty, Direction, Effect, Notice, Severity
-from lineage_core.reports.diff import Affected
+from lineage_core.reports.diff import Affected, AffectedQuery
+from lineage_core.services.comparison.differences import Differences, Seed
 from lineage_core.services.comparison.edition import Edition
-from lineage_core.services.comparison.findings import Findings, Seed
+from lineage_core.services.comparison.queries import Queries
 
 
 @dataclass
 class Consequences:
     affected: list[Affected] = field(default_factory=list)
+    queries: list[AffectedQuery] = field(default_factory=list)
     gaps: list[tuple[Edition, Notice]] = field(default_factory=list)
     truncated: bool = False
 
@@ -48,9 +50,10 @@ class _FromSeeds:
         return self._lineage.boundary(node, direction)
 
 
-def consequences(found: Findings, max_nodes: int) -> Consequences:
+def consequences(found: Differences, max_nodes: int) -> Consequences:
     """What was removed is traced on the old side. There, merely naming a column is enough to be affected."""
     result, nearest = Consequences(), dict[Hashable, Affected]()
+    queries = Queries(found.new, max_nodes)
     for edition, effects in ((found.new, set(Effect) - {Effect.REFERENCE}), (found.old, set(Effect))):
         store, seeds = edition.store, [seed for seed in found.seeds if seed.edition is edition]
         columns = ColumnLineage(store, effects, follow_writers=True, max_operations=max_nodes)
@@ -61,21 +64,35 @@ def consequences(found: Findings, max_nodes: int) -> Consequences:
             joined = _FromSeeds(lineage, own)
             trace = traverse(joined, joined.start, Direction.DOWNSTREAM, max_nodes=max_nodes)
             result.truncated |= trace.truncated
-            for each in _affected(edition, trace, joined.because):
+            causes = _causes(trace, joined.because)
+            for seed in own:
+                queries.add(edition, columns, seed.node, seed.because)
+            for reached in trace.results:
+                queries.add(edition, columns, reached.node, causes[reached.node.subject])
+            for each in _affected(edition, trace, causes):
                 if found.new.made(each.id):
                     nearest.setdefault((each.id, each.column and store.fold(each.column)), each)
             assets = [seed.node.asset for seed in own] + [each.node.asset for each in trace.results]
             notices = store.diagnostics.bearing_on(assets, Direction.DOWNSTREAM, columns=not of_tables)
             result.gaps += [(edition, notice) for notice in notices if notice.severity is not Severity.INFO]
     result.affected = sorted(nearest.values(), key=lambda each: (each.distance, each.id, each.column or ""))
+    result.queries = queries.listed
+    result.truncated |= queries.truncated
     return result
 
 
-def _affected(edition: Edition, trace: Traversal, first: dict[Hashable, str]) -> Iterator[Affected]:
-    because: dict[Hashable, str] = {}
+def _causes(trace: Traversal, first: dict[Hashable, str]) -> dict[Hashable, str]:
+    """For each node that was reached, the change that it was reached from."""
+    causes: dict[Hashable, str] = {}
     for reached in trace.results:
-        node = reached.node
-        cause = because[node.subject] = because[reached.parent.node.subject] if reached.parent else first[node.subject]
+        subject = reached.node.subject
+        causes[subject] = causes[reached.parent.node.subject] if reached.parent else first[subject]
+    return causes
+
+
+def _affected(edition: Edition, trace: Traversal, causes: dict[Hashable, str]) -> Iterator[Affected]:
+    for reached in trace.results:
+        node, cause = reached.node, causes[reached.node.subject]
         if (key := edition.keys.get(node.asset.id)) is not None:
             how, inferred = bearings(reached.routes, node), reached.certainty is not Certainty.STATED
             name = edition.label(node.asset.id)

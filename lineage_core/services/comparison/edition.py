@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from lineage_core.graph.flow_walk import FlowWalk
 from lineage_core.model import Asset, Proof
 from lineage_core.model.flow import Flow
 from lineage_core.services.comparison.code import Code
-from lineage_core.services.comparison.sides import Side
+from lineage_core.services.comparison.sides import OpenedSide
 from lineage_core.services.comparison.statements import Statement
 from lineage_core.store import FileStatus
 
 
 class Edition:
-    def __init__(self, side: Side, roots: Collection[str]) -> None:
+    def __init__(self, side: OpenedSide, roots: Collection[str]) -> None:
         """`roots` are those of both sides, since a copied ledger still names the folder that it was made in."""
         self.name, self.store, self.code = side.name, side.store, Code(side.store)
         folders = sorted({root.replace("\\", "/").rstrip("/") for root in roots} - {""}, key=len, reverse=True)
@@ -71,6 +71,15 @@ class Edition:
             found += dict.fromkeys(fresh)
             seen.update(fresh)
         return found
+
+    @cached_property
+    def feeds(self) -> dict[int, list[str]]:
+        """For each operation that helps to make permanent assets, their keys."""
+        feeds: dict[int, list[str]] = {}
+        for key, asset in self.assets.items():
+            for row in self.making(asset):
+                feeds.setdefault(row, []).append(key)
+        return feeds
 
     def _temporary_writers(self, assets: Iterable[str]) -> list[int]:
         return [row for each in assets if each not in self.keys for row in self.writers.get(each, ())]

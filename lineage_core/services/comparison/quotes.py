@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.text import Text
-from lineage_core.reports.diff import Quote
+from lineage_core.reports.diff import ChangeQuote
 from lineage_core.reports.places import joined_ranges
 from lineage_core.services.comparison.code import Passage
 from lineage_core.store import Store
@@ -40,7 +40,7 @@ def _shared(first: Iterable[str], second: Iterable[str]) -> int:
 
 def quote_both(
     old: Store, before: Sequence[Passage], new: Store, after: Sequence[Passage]
-) -> tuple[tuple[Quote, ...], tuple[Quote, ...]]:
+) -> tuple[tuple[ChangeQuote, ...], tuple[ChangeQuote, ...]]:
     first, second = _Quoting(old, before), _Quoting(new, after)
     for was, now in differences(first.words, second.words):
         slack = 0 if was and now else first.slack(was) + second.slack(now)
@@ -82,16 +82,18 @@ class _Quoting:
         for passage, line in self._lines[stretch.start : stretch.stop] or self._lines[beside : beside + 1]:
             self._shown[passage][line] = bool(stretch) or within_a_line or self._shown[passage].get(line, False)
 
-    def quotes(self) -> tuple[Quote, ...]:
+    def quotes(self) -> tuple[ChangeQuote, ...]:
         passages = zip(self._passages, self._shown, strict=True)
         return _joined(q for each, lines in passages if lines or not each.is_sparse for q in self._quote(each, lines))
 
-    def _quote(self, passage: Passage, lines: dict[int, bool]) -> Iterator[Quote]:
+    def _quote(self, passage: Passage, lines: dict[int, bool]) -> Iterator[ChangeQuote]:
         excerpt, made = passage.excerpt, passage.excerpt.text
         whole, placed = (excerpt.start_line, excerpt.end_line), lines
         if not passage.is_written:
             held = _expanded(made, sorted(lines), "") if made and passage.is_sparse else self._store.snippet(excerpt)
-            yield Quote(excerpt.file, *whole, excerpt.sha256, "" if made else held, (), _capped(held) if made else "")
+            yield ChangeQuote(
+                excerpt.file, *whole, excerpt.sha256, "" if made else held, (), _capped(held) if made else ""
+            )
             return
         if made is not None:
             keeps_lines = made.count("\n") == whole[1] - whole[0]
@@ -104,7 +106,7 @@ class _Quoting:
             numbers = [n for n in sorted(lines) if not placed or first <= whole[0] + n - 1 <= last]
             expanded = _expanded(made, numbers, code) if made else ""
             inside = tuple(line for line in marked if first <= line <= last)
-            yield Quote(excerpt.file, first, last, excerpt.sha256, _capped(code), inside, _capped(expanded))
+            yield ChangeQuote(excerpt.file, first, last, excerpt.sha256, _capped(code), inside, _capped(expanded))
 
 
 def _place(passage: Passage) -> tuple[bool, str, int, int]:
@@ -121,9 +123,9 @@ def _capped(code: str) -> str:
     return code if len(code) <= SNIPPET_LIMIT else code[:SNIPPET_LIMIT] + CUT_MARK
 
 
-def _joined(quotes: Iterable[Quote]) -> tuple[Quote, ...]:
+def _joined(quotes: Iterable[ChangeQuote]) -> tuple[ChangeQuote, ...]:
     """A quote that lies within another only adds its marks."""
-    joined: list[Quote] = []
+    joined: list[ChangeQuote] = []
     for quote in sorted(quotes, key=lambda each: (each.file, each.start_line, -each.end_line)):
         if not joined or not _holds(outer := joined[-1], quote):
             joined.append(quote)
@@ -134,5 +136,5 @@ def _joined(quotes: Iterable[Quote]) -> tuple[Quote, ...]:
     return tuple(joined)
 
 
-def _holds(outer: Quote, inner: Quote) -> bool:
+def _holds(outer: ChangeQuote, inner: ChangeQuote) -> bool:
     return outer.file == inner.file and outer.end_line >= inner.end_line and inner.text in outer.text

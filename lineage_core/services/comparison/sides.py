@@ -6,13 +6,15 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from lineage_core.model import InputError, Notice, Severity, UsageError
 from lineage_core.readers import reader_for, reader_named
 from lineage_core.services.analysis import analyze
+from lineage_core.services.comparison.before_after import BeforeAfter
+from lineage_core.services.comparison.unread_files import UnreadFiles
 from lineage_core.services.git import Repository
 from lineage_core.services.inventory import take_inventory
 from lineage_core.services.refresh import Progress
@@ -23,11 +25,12 @@ _MOST_BYTES_COPIED = 100_000_000
 
 
 @dataclass
-class Side:
+class OpenedSide:
     name: str
     store: Store
     roots: list[str]
     """The folders that its files are in, or stand for."""
+    unread: UnreadFiles
     gaps: list[Notice] = field(default_factory=list)
 
 
@@ -48,7 +51,7 @@ def opened_sides(
     dialect: str | None,
     jobs: int,
     progress: Progress | None,
-) -> Iterator[list[Side]]:
+) -> Iterator[BeforeAfter[OpenedSide]]:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lineage-diff-"))).resolve()
         found = [_find(given, stack) for given in (old, new)]
@@ -62,10 +65,11 @@ def opened_sides(
         for given, source in zip((old, new), sources, strict=True):
             name = str(given.path) if isinstance(given, Store) else os.fspath(given)
             if isinstance(source, Store):
-                sides.append(Side(name, source, sorted({file.root for file in source.files()})))
+                roots = sorted({file.root for file in source.files()})
+                sides.append(OpenedSide(name, source, roots, UnreadFiles.of_store(source)))
             else:
                 sides.append(bench.revision(source) if isinstance(source, _Revision) else bench.path(name, source))
-        yield sides
+        yield BeforeAfter(*sides)
 
 
 def _find(given: PathLike | Store, stack: ExitStack) -> Store | Path | str:
@@ -114,13 +118,13 @@ class _Bench:
     def _folder(self) -> Path:
         return self.scratch / "files"
 
-    def path(self, name: str, path: Path) -> Side:
+    def path(self, name: str, path: Path) -> OpenedSide:
         if path.is_dir() and (files := _portable_files(path)) is not None:
             self._lay((file, (path / file).read_bytes()) for file in files)
-            return Side(name, self._analysed(self._folder), [str(self._folder), str(path)])
-        return Side(name, self._analysed(path), [str(path if path.is_dir() else path.parent)])
+            return self._side(name, self._folder, [str(self._folder), str(path)])
+        return self._side(name, path, [str(path if path.is_dir() else path.parent)])
 
-    def revision(self, revision: _Revision) -> Side:
+    def revision(self, revision: _Revision) -> OpenedSide:
         is_file = str(revision.path) in revision.blobs
         base = revision.path.parent if is_file else revision.path
         names = [str(PurePosixPath(name).relative_to(base)) for name in revision.blobs]
@@ -134,7 +138,11 @@ class _Bench:
                 gaps.append(Notice("missing-content", Severity.WARNING, cause, revision.name, file, 1, 1, ""))
         path = self._folder / revision.path.name if is_file else self._folder
         roots = [str(self._folder), str(revision.repository.folder / base)]
-        return Side(revision.name, self._analysed(path), roots, gaps)
+        return replace(self._side(revision.name, path, roots), gaps=gaps)
+
+    def _side(self, name: str, path: Path, roots: list[str]) -> OpenedSide:
+        store = self._analysed(path)
+        return OpenedSide(name, store, roots, UnreadFiles.at(path, store))
 
     def _lay(self, files: Iterable[tuple[str, bytes | None]]) -> list[str]:
         """Returns the files that had no content."""

@@ -12,13 +12,10 @@ from msgspec.structs import replace
 from lineage_core.graph.flow_walk import FlowWalk
 from lineage_core.model import ALL, Effect, Evidence, Excerpt, Proof
 from lineage_core.model.flow import Link, Part
-from lineage_core.services.comparison.code import Code, Passage, generated_text, language
+from lineage_core.services.comparison.before_after import BeforeAfter
+from lineage_core.services.comparison.code import Code, Passage, generated_text, language, name_in, sql_words
 from lineage_core.store import StoredOperation
 from lineage_core.store.originals import SNIPPET_LIMIT
-
-_GLUE = frozenset({",", "(", ")", ";", "*", "then", "else", "do", "end", "run", "quit"})
-"""Words that come and go with a column's own."""
-_AFTER_A_SELECT_LIST = frozenset({"from", "into", "where", "union", "except", "intersect", "limit", ";"})
 
 
 class Statement:
@@ -30,7 +27,16 @@ class Statement:
 
     @cached_property
     def passage(self) -> Passage:
-        return self._read(replace(self.operation.evidence, text=generated_text(self.operation)))
+        return self._read(self._whole)
+
+    @cached_property
+    def _whole(self) -> Excerpt:
+        return replace(self.operation.evidence, text=generated_text(self.operation))
+
+    @cached_property
+    def _with_fields(self) -> frozenset[str]:
+        plain = self._code.passage(self._whole, self._program, frozenset())
+        return frozenset(sql_words().columns_with_fields(list(map(name_in, plain.key)), self.names))
 
     def line(self, number: int) -> Passage:
         """One of its lines; with 0, or in a record, all of it."""
@@ -43,11 +49,15 @@ class Statement:
         return list(map(self._read, self.operation.evidence.under))
 
     @cached_property
+    def _data(self) -> list[Passage]:
+        return list(filter(None, [self._code.inline_data(self.operation.evidence)]))
+
+    @cached_property
     def passages(self) -> list[Passage]:
         """Long generated text is stored cut short, so what it was made from counts too."""
         evidence = self.operation.evidence
         source = [self._read(replace(evidence, text=None))] if len(evidence.text or "") > SNIPPET_LIMIT else []
-        return [each.only(each.words) for each in (self.passage, *source)] + self.conditions
+        return [each.only(each.words) for each in (self.passage, *source)] + self.conditions + self._data
 
     @cached_property
     def key(self) -> tuple[tuple[str, ...], ...]:
@@ -58,12 +68,18 @@ class Statement:
         return self._program.label, self.operation.evidence.routine
 
     @property
-    def names(self) -> set[str]:
+    def ordinal(self) -> int:
+        """Its place in its program."""
+        return int(self.operation.evidence.operation.rpartition("#")[2])
+
+    @cached_property
+    def names(self) -> frozenset[str]:
         """Every column that it touches, as a word."""
-        return {slot.name.casefold() for slot in self.walk.flow.slots if slot.name} - {ALL} if self.walk else set()
+        slots = self.walk.flow.slots if self.walk else ()
+        return frozenset(slot.name.casefold() for slot in slots if slot.name) - {ALL}
 
     def _read(self, excerpt: Excerpt) -> Passage:
-        return self._code.passage(excerpt, self._program)
+        return self._code.passage(excerpt, self._program, self._with_fields)
 
     def _evidence_at(self, span: int) -> Evidence:
         assert self.walk
@@ -85,7 +101,7 @@ class Statement:
     def _unplaced(self) -> Passage:
         """What a column may be made of whose span is the whole statement: all that no other column claims."""
         words = self.passage.words
-        positions = _select_lists(self.passage.key) if "select" in self.passage.key else range(len(words))
+        positions = sql_words().column_words(self.passage.key)
         return self.passage.only(words[at] for at in positions if at not in self._claimed and words[at].text != ",")
 
     def _spanned_by(self, slot: int) -> list[Passage]:
@@ -117,19 +133,19 @@ class Statement:
     @staticmethod
     def _names_its_source(passage: Passage, column: str) -> bool:
         """`a.id` and `b.id` differ even where both are one table's column."""
-        return passage.key[-1:] in ((column.casefold(),), (ALL,)) and "." in passage.key[1:2]
+        return "." in passage.key[1:2] and name_in(passage.key[-1]) in (column.casefold(), ALL)
 
     @staticmethod
     def _item(passage: Passage) -> Passage:
         """The span of a select list's first item starts with the words that qualify the whole list."""
-        skipped = _first_item(passage.key, 0)
+        skipped = sql_words().first_item(passage.key, 0)
         return Passage(passage.excerpt, passage.words[skipped:], passage.is_written) if skipped else passage
 
     @cached_property
     def _declared(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = defaultdict(list)
-        for name, its in language(self._program).declarations(self.passage.key) if self.passage.words else ():
-            positions[name] += its
+        for name, declaring in language(self._program).declarations(self.passage.key) if self.passage.words else ():
+            positions[name_in(name)] += declaring
         return positions
 
     def declaration(self, column: str) -> Passage:
@@ -138,13 +154,14 @@ class Statement:
     def rest(self, names: Collection[str]) -> list[Passage]:
         """The words that belong to no column. Lists of `names` only place columns, which the flow tells better."""
         words = (word for at, word in enumerate(self.passage.words) if at not in self._taken)
-        return [self.passage.only(w for w in words if w.text not in _GLUE and w.text not in names), *self.conditions]
+        glue = language(self._program).GLUE
+        left = self.passage.only(word for word in words if word.text not in glue and name_in(word.text) not in names)
+        return [left, *self.conditions, *self._data]
 
     @cached_property
     def _taken(self) -> set[int]:
-        key = self.passage.key
-        opening = next((at + 1 for at, word in enumerate(key[:6]) if word in ("table", "view")), 0)
-        return self._claimed.union(*self._declared.values(), _select_lists(key), range(opening * ("create" in key[:1])))
+        key, sql = self.passage.key, sql_words()
+        return self._claimed.union(*self._declared.values(), sql.select_lists(key), sql.creating_words(key))
 
     @cached_property
     def _claimed(self) -> set[int]:
@@ -176,41 +193,16 @@ class Statement:
         return positions
 
 
-def _first_item(words: Sequence[str], at: int) -> int:
-    """Where a select list starts, after any DISTINCT or TOP at this position."""
-    if words[at : at + 1] in (("distinct",), ("all",)):
-        at = words.index(")", at) + 1 if words[at + 1 : at + 2] == ("on",) and ")" in words[at:] else at + 1
-    if words[at : at + 1] == ("top",) and len(words) > at + 2:
-        at += 4 if words[at + 1] == "(" else 2
-    return at
-
-
-def _select_lists(words: Sequence[str]) -> Iterator[int]:
-    """The positions of their words. An item that nothing uses has no slot in the flow, yet decides no rows."""
-    starts = [-1]  # For each open bracket, where the select list in it starts, if it is in one.
-    for position, word in enumerate(words):
-        if word == "(":
-            starts.append(-1)
-        elif word == ")" and len(starts) > 1:
-            starts.pop()
-        elif word == "select":
-            starts[-1] = _first_item(words, position + 1)
-        elif word in _AFTER_A_SELECT_LIST and words[position - 1] != "distinct":
-            starts[-1] = -1
-        if any(0 <= start <= position for start in starts):
-            yield position
-
-
 def unmatched(
     old: Sequence[Statement], new: Sequence[Statement], key: Callable[[Statement], Hashable] = lambda each: each.key
-) -> tuple[list[Statement], list[Statement]]:
+) -> BeforeAfter[list[Statement]]:
     """The statements of each side that have no equal on the other, wherever they stand. Records have no words."""
 
     def without(statements: Sequence[Statement], others: Sequence[Statement]) -> Iterator[Statement]:
         spare = Counter(map(key, others))
         for statement in statements:
-            spare[its := key(statement)] -= 1
-            if spare[its] < 0 and statement.passage.words:
+            spare[words := key(statement)] -= 1
+            if spare[words] < 0 and statement.passage.words:
                 yield statement
 
-    return list(without(old, new)), list(without(new, old))
+    return BeforeAfter(list(without(old, new)), list(without(new, old)))
