@@ -11,6 +11,8 @@ from lineage_core.model import InputError
 
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,:]*")
+_CONTENT = re.compile(r"[^\s,]")
+_NEXT_OBJECT = re.compile(r"\n(?=\{)")
 
 
 class Placed(NamedTuple):
@@ -46,6 +48,28 @@ def items(text: str, start: int = 0) -> Iterator[Placed]:
         value, end = _DECODER.raw_decode(text, at)
         yield Placed(value, at, end)
         at = _skip(text, end)
+
+
+class _Uncounted(str):
+    """A JSON error counts the lines before it, which over many damaged values would take quadratic time."""
+
+    def count(self, *_: Any) -> int:
+        return 0
+
+
+def values(text: str) -> Iterator[Placed]:
+    """Each value of a text that has several, or each item of its arrays.
+
+    Text that is no JSON comes as None, and reading goes on at the next line that starts an object.
+    """
+    at, text = 0, _Uncounted(text)
+    while content := _CONTENT.search(text, at):
+        start = content.start()
+        try:
+            value, at = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            value, at = None, resumed.start() if (resumed := _NEXT_OBJECT.search(text, start)) else len(text)
+        yield from items(text, start) if isinstance(value, list) else [Placed(value, start, at)]
 
 
 def members(text: str, start: int = 0) -> dict[str, Placed]:

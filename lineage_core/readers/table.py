@@ -61,6 +61,8 @@ _SIDECAR_SUFFIXES = (".cosmos_clip.v1.json", ".cosmos_view.v1.json", ".cosmos_op
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DBT_FILE = r'"dbt_schema_version"\s*:\s*"[^"]*/{}/'
 _LEDGER_LINE = r'(?m)^[ \t]*\{(?=.*"path"\s*:).*"inputs"\s*:\s*\[\s*[][]'
+_LEDGER_REFORMATTED = r'\A\s*+(?:\[\s*+)?\{\s*+(?="(?:path|inputs|bindings|digest)"\s*:)(?s:(?=.*"path"\s*:).*?)'
+_LEDGER_REFORMATTED += r'"inputs"\s*:\s*\[\s*(?:\[\s*"[^"]*"\s*,\s*(?:null|"\w+:)|\]\s*,\s*"operation")'
 _EVENT = r'(?s)\A(?:[^\n]*\n){0,3}?\s*+[{[](?:(?=.*"event(?:Time|Type)"\s*:\s*")(?=.*"namespace"\s*:\s*")'
 _EVENT += r'|.*"_schemaURL"\s*:\s*"[^"]*openlineage)'
 
@@ -77,7 +79,7 @@ READERS: tuple[Reader, ...] = (
     Reader(DBT_MODEL, "dbt", 1, (), script=True, lexer="sql"),
     Reader("cosmos index", "cosmos", 2, (".json",), '"schema"\\s*:\\s*"cosmos-lineage-index-', lexer="json"),
     Reader("ldf json", "ldf", 2, (".json",), r'"(assets|edges)_in_view"\s*:', lexer="json"),
-    Reader("wend", "wend", 1, _JSON_SUFFIXES, _LEDGER_LINE, lexer="json"),
+    Reader("wend", "wend", 2, _JSON_SUFFIXES, f"{_LEDGER_LINE}|{_LEDGER_REFORMATTED}", lexer="json"),
     Reader("openlineage", "openlineage", 2, (*_JSON_SUFFIXES, ".log", ".txt"), _EVENT, lexer="json"),
     Reader("ldf", "ldf", 2, (".ldf",)),
     Reader("ldf text", "ldf", 2, (".txt",), r"(?m)^GRAPH:\s+lineage_graph$"),

@@ -1,4 +1,5 @@
 import datetime
+import io
 import json
 import multiprocessing
 import random
@@ -11,6 +12,7 @@ import pytest
 from lineage_core import services
 from lineage_core.formats import wend
 from lineage_core.formats.wend import Absent, Creatable, Exists, Ledger, P, Param, Readable, Record, Step, T, ledger
+from lineage_core.formats.wend.records import starts_as_a_ledger
 from lineage_core.model import InputError
 from lineage_core.services.staleness import check_staleness, locator
 from tests.support import SAMPLES, run_cli, sample
@@ -199,3 +201,60 @@ def test_the_settings_say_where_the_files_are_now(estate):
         f"file:{path}": q["stale"] for path, q in ANSWERS["queries"].items() if f"file:{path}" in found.changed
     }
     assert f"file:{ANSWERS['root']}/reports/north.txt" in found.behind
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"a,b\n1,2\n",
+        b"x",
+        b'a,b\n{"path": "/a", "inputs": []}\n',
+        b'{"path": "/a", "size": 3}\n',
+        b'{\n  "path": "/a",\n  "inputs": []\n}\n',
+        b'[{"path": "/a", "inputs": []}]',
+        b"\x89PNG\0" * 300_000,
+        '{"path": "/a", "inputs": []}\n'.encode("utf-16"),
+    ],
+    ids=["csv", "letter", "record later", "other lines", "indented", "array", "binary", "utf-16"],
+)
+def test_nothing_is_appended_to_another_kind_of_file(tmp_path, capsys, content):
+    (made := tmp_path / "out.csv").write_bytes(content)
+    outcome = run_cli(capsys, "ledger", "record", made, tmp_path / "in.csv", tmp_path / "runs.jsonl")
+    assert (outcome.code, made.read_bytes()) == (1, content)
+    assert "not a wend ledger" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "start", ["", "\n", "{", '{"path": "/a", "inp', '{"pa\n{"p', '\ufeff{"inputs":[],"path":"/a"}']
+)
+def test_a_ledger_that_is_blank_or_torn_at_its_start_still_grows(tmp_path, start):
+    opened = Ledger(tmp_path / "ledger.jsonl")
+    opened.path.write_bytes(start.encode())
+    written = [opened.record(path).to_json() for path in ("/b", "/c")]
+    assert opened.path.read_text(encoding="utf-8").splitlines()[-2:] == written
+
+
+@pytest.mark.parametrize("inputs", [1, 200_000])
+def test_only_the_start_of_a_ledger_is_read_before_an_append(inputs):
+    file = io.BytesIO(f"{Record('/a', (('/b', None),) * inputs).to_json()}\n".encode() * (200_000 // inputs))
+    assert starts_as_a_ledger(file)
+    assert file.tell() < len(file.getvalue()) / 2
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        json.dumps,
+        lambda records: json.dumps(records, indent=2, sort_keys=True),
+        lambda records: "[\n" + ",\n".join(map(json.dumps, records)) + "\n]",
+        lambda records: "\n".join(json.dumps(each, indent=2) for each in records),
+    ],
+    ids=["array", "indented array", "array of lines", "indented records"],
+)
+def test_a_reformatted_ledger_has_the_same_edges(estate, rewrite):
+    estate.write({"ledger.json": LEDGER.read_bytes()}).analyze()
+    expected = estate.tables()
+    estate.write({"ledger.json": rewrite([*map(json.loads, LEDGER.read_text().splitlines())])}).analyze()
+    assert (estate.tables(), estate.diagnostics()) == (expected, [])
+    with estate.open() as store:
+        assert all(edge.source.name in edge.code for edge in store.edges())

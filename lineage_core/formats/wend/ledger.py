@@ -18,7 +18,7 @@ from lineage_core.formats.wend.errors import LedgerWarning
 from lineage_core.formats.wend.expressions import bindings_from
 from lineage_core.formats.wend.expressions import tags as tags_of
 from lineage_core.formats.wend.keys import digest_file
-from lineage_core.formats.wend.records import Record, read_lines
+from lineage_core.formats.wend.records import Record, read_lines, starts_as_a_ledger
 from lineage_core.formats.wend.steps import Step
 from lineage_core.model import InputError
 from lineage_core.model.text import read_text
@@ -64,7 +64,7 @@ class Ledger:
         bindings: Mapping[str, Any] | None = None,
         tags: Mapping[str, Any] | None = None,
     ) -> Record:
-        """Digests the files as they are now, and appends a line."""
+        """Digests the files as they are now, and appends a line. Raises `InputError` if the file is no ledger."""
         paths = map(tidy, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)
         digested, made = tuple((path, self._digest(path)) for path in paths), tidy(output)
         record = Record(
@@ -82,10 +82,12 @@ class Ledger:
             portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
             try:
                 file.seek(0)
-                start = file.read(4)
-                if start.startswith((b"\xff\xfe", b"\xfe\xff", b"SQLi")) or (len(start) > 1 and not start[1]):
-                    raise InputError("Nothing was appended: a ledger that grows must be UTF-8 text.", str(self.path))
-                file.seek(-1 if start else 0, os.SEEK_END)
+                if not starts_as_a_ledger(file):
+                    cause = (
+                        "Nothing was appended: this is not a wend ledger, which is UTF-8 with a record on each line."
+                    )
+                    raise InputError(cause, str(self.path))
+                file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
                 is_torn = file.read(1) not in (b"", b"\n")
                 file.write(b"\n" * is_torn + line)
                 file.flush()

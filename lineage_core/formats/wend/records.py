@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -17,6 +17,8 @@ from lineage_core.model import InputError
 T = TypeVar("T")
 
 _decode = json.JSONDecoder().decode
+_RECORD_START = '{"path":"'
+_LONGEST_LINE_CHECKED = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,10 @@ def fields_of(line: str) -> dict[str, Any]:
         fields = _decode(line)
     except (ValueError, RecursionError):
         raise InputError("The line is not valid JSON.") from None
+    return checked(fields)
+
+
+def checked(fields: Any) -> dict[str, Any]:
     if type(fields) is not dict or type(fields.get("path")) is not str or type(fields.get("inputs")) is not list:
         raise InputError("The line is no record: it needs a `path` and a list of `inputs`.")
     for pair in fields["inputs"]:
@@ -78,6 +84,23 @@ def fields_of(line: str) -> dict[str, Any]:
 
 
 _DIGESTS = (str, type(None))
+
+
+def starts_as_a_ledger(file: BinaryIO) -> bool:
+    """Whether only blank and torn lines come before its first record, or its end. It reads no further than that."""
+    while raw := file.readline(_LONGEST_LINE_CHECKED):
+        line = raw.decode("utf-8-sig", errors="replace")
+        try:
+            checked(_decode(line))
+        except InputError:
+            return False
+        except (ValueError, RecursionError):
+            if not _RECORD_START.startswith("".join(line[:100].split())[: len(_RECORD_START)]):
+                return False
+            if len(raw) < _LONGEST_LINE_CHECKED or line.isspace():
+                continue
+        return True
+    return True
 
 
 class Links(msgspec.Struct, gc=False):
