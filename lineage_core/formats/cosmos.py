@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lineage_core.formats.folders import paths_like
 from lineage_core.formats.json_text import as_list, dig, parse_object
 from lineage_core.model import InputError
 from lineage_core.model.text import read_text
@@ -215,7 +216,7 @@ def build_index(*dirs: str | PathLike[str]) -> LineageIndex:
     folders = list(map(Path, dirs))
     index = LineageIndex(warnings=[f"skipped non-directory: {each}" for each in folders if not each.is_dir()])
     for stage in STAGES:
-        for sidecar in (path for folder in folders for path in sorted(folder.rglob(f"*{stage.suffix}"))):
+        for sidecar in (path for folder in folders for path in paths_like(folder, f"*{stage.suffix}")):
             try:
                 text = read_text(sidecar)
             except InputError:

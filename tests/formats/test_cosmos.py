@@ -116,3 +116,8 @@ def test_a_ledger_meets_a_sidecar_by_a_hash_that_only_one_path_has(estate, copie
     assert estate.tables() == ({"/raw.mov > c"} if linked else {f"/raw.mov > {path}" for path in copies})
     assert [edge["inferred"] for edge in estate.graph()["edges"]] == [linked] * len(copies)
     assert estate.answer("/l/a.mp4").start.node.label == ("c" if linked else "/l/a.mp4")
+
+
+def test_a_suffix_matches_in_any_case(estate):
+    estate.write({name.upper(): text for name, text in sidecar("clip", "a", "1" * 64).items()})
+    assert list(build_index(estate.folder).nodes) == ["1" * 64]

@@ -74,3 +74,20 @@ def test_the_command(capsys, monkeypatch):
     assert run_cli(capsys, "latest", f"{TABLES}/initial").out == f"{(HOME / TABLES / 'embedded').as_posix()}\n"
     assert run_cli(capsys, "latest", f"{TABLES}/sample", "--json").json["latest"] is None
     assert run_cli(capsys, "latest", f"{TABLES}/not_there").code == 3
+
+
+def test_a_cycle_spoils_only_the_tables_that_lead_to_it(tmp_path):
+    for name, parents in {"a": [], "b": ["../a"], "x": ["../y", "../w"], "y": ["../x"], "w": []}.items():
+        table(tmp_path / name, input_tables=parents)
+    index = tlc.TableIndex([tmp_path])
+    assert tlc.latest_revision_descending_from_url(tmp_path / "a", index=index) == (tmp_path / "b").as_posix()
+    with pytest.raises(ValueError, match="descend from one another"):
+        tlc.latest_revision_descending_from_url(tmp_path / "w", index=index)
+
+
+def test_the_object_file_matches_in_any_case(tmp_path, capsys):
+    table(tmp_path / "a")
+    table(tmp_path / "b", input_table_url="../a/OBJECT.3LC.JSON")
+    for name in "ab":
+        (tmp_path / name / "object.3lc.json").rename(tmp_path / name / "OBJECT.3LC.JSON")
+    assert run_cli(capsys, "latest", tmp_path / "a").out == f"{(tmp_path / 'b').as_posix()}\n"

@@ -8,9 +8,16 @@ import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lineage_core.formats.folders import paths_like
 from lineage_core.formats.json_text import parse_object
 from lineage_core.formats.tlc import urls
-from lineage_core.formats.tlc.revisions import TableInfo, create_forward_graph, find_leaf_descendants_of, newest
+from lineage_core.formats.tlc.revisions import (
+    TableInfo,
+    create_forward_graph,
+    find_leaf_descendants_of,
+    newest,
+    with_descendants,
+)
 from lineage_core.model import InputError
 from lineage_core.model.text import read_text
 
@@ -43,7 +50,7 @@ class TableIndex:
     def _scan(self) -> None:
         with self._scanning:
             tables, problems, aliases = {}, list[InputError](), dict[str, dict[str, str]]()
-            for file in (path for folder in list(self.folders) for path in sorted(folder.rglob(urls.OBJECT_FILE))):
+            for file in (path for folder in list(self.folders) for path in paths_like(folder, urls.OBJECT_FILE)):
                 url = file.parent.as_posix()
                 if (project := _project_of(url)) not in aliases:
                     aliases[project] = self._aliases_for(project, problems)
@@ -79,7 +86,9 @@ class TableIndex:
     def latest(self, url: str | os.PathLike[str]) -> urls.Url | None:
         """The newest leaf that descends from a table; None if nothing does. An unknown one is a `ValueError`."""
         tables, start = self.tables, self.resolve(url)
-        leaves = find_leaf_descendants_of(create_forward_graph(tables.values()), start) - {start}
+        # A cycle among other tables has no bearing on this one.
+        family = with_descendants(tables.values(), start)
+        leaves = find_leaf_descendants_of(create_forward_graph(family), start) - {start}
         found = newest(tables[leaf] for leaf in leaves)
         return urls.Url(found.url) if found else None
 

@@ -46,12 +46,7 @@ class TableInfo:
 
 def create_forward_graph(revisions: Iterable[TableInfo]) -> dict[str, set[str]]:
     """Each table's children. Parents that are not in the list are left out. Raises `ValueError` on a cycle."""
-    tables = list(revisions)
-    graph: dict[str, set[str]] = {str(table.url): set() for table in tables}
-    for table in tables:
-        for parent in map(str, table.input_table_urls):
-            if parent in graph:
-                graph[parent].add(str(table.url))
+    graph = _children(revisions)
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
@@ -59,15 +54,35 @@ def create_forward_graph(revisions: Iterable[TableInfo]) -> dict[str, set[str]]:
     return graph
 
 
+def _children(revisions: Iterable[TableInfo]) -> dict[str, set[str]]:
+    tables = list(revisions)
+    graph: dict[str, set[str]] = {str(table.url): set() for table in tables}
+    for table in tables:
+        for parent in map(str, table.input_table_urls):
+            if parent in graph:
+                graph[parent].add(str(table.url))
+    return graph
+
+
+def with_descendants(tables: Collection[TableInfo], start_url: str) -> list[TableInfo]:
+    """A table and all that descend from it. Raises `ValueError` if it is not among them."""
+    reached = _reached(_children(tables), start_url)
+    return [table for table in tables if str(table.url) in reached]
+
+
 def find_leaf_descendants_of(graph: Mapping[str, Collection[str]], start_url: str) -> set[str]:
     """A table with no children is its own leaf. Raises `ValueError` if it is not in the graph."""
+    return {url for url in _reached(graph, start_url) if not graph.get(url)}
+
+
+def _reached(graph: Mapping[str, Collection[str]], start_url: str) -> set[str]:
     if (start := str(start_url)) not in graph:
         raise InputError(f"{start} is not among the indexed tables.")
     pending, seen = [start], {start}
     while pending:
         pending += (new := set(graph.get(pending.pop(), ())) - seen)
         seen |= new
-    return {url for url in seen if not graph.get(url)}
+    return seen
 
 
 def newest(tables: Iterable[TableInfo]) -> TableInfo | None:

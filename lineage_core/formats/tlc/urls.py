@@ -13,6 +13,7 @@ from lineage_core.model import InputError
 OBJECT_FILE = "object.3lc.json"
 ALIAS_FILE = "default_aliases.3lc.yaml"
 
+_OBJECT_ENDING = re.compile(rf"/{re.escape(OBJECT_FILE)}\Z", re.IGNORECASE)
 _ALIAS = re.compile(r"<([A-Z][A-Z0-9_]*)>")
 _REMOTE = re.compile(r"([a-z][a-z0-9+.-]+://[^/]*)(.*)", re.IGNORECASE)
 _LAYOUT = re.compile(r"(?P<root>.*)/(?P<project>[^/]+)/(?:datasets/(?P<dataset>[^/]+)/tables|runs)/(?P<name>.+)")
@@ -36,7 +37,7 @@ def absolute(url: str | os.PathLike[str], owner: str, aliases: Mapping[str, str]
         text = f"{owner}/{text}"
     remote = _REMOTE.match(text)
     server, path = remote.groups() if remote else ("", text)
-    return Url((server + posixpath.normpath(path) if path else server).removesuffix(f"/{OBJECT_FILE}"))
+    return Url(_OBJECT_ENDING.sub("", server + posixpath.normpath(path) if path else server))
 
 
 def place_of(url: str) -> dict[str, str]:
