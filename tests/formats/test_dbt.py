@@ -97,3 +97,77 @@ def test_with_no_manifest_the_refs_still_give_tables(estate):
     estate.write(project()).analyze()
     assert {"ops.riders > stg_riders", "int_trip_fares > fct_trips"} < estate.tables()
     assert {code for code, _, _ in estate.diagnostics()} - {"similar-name"} == {"dbt-not-compiled"}
+
+
+def node(kind, name, code="select id, state, changed from raw", parents=(), **config):
+    fields = {"resource_type": kind, "name": name, "raw_code": code, "compiled_code": code, "config": config}
+    return {f"{kind}.p.{name}": fields | {"depends_on": {"nodes": list(parents)}}}
+
+
+def analyze(estate, nodes, **sections):
+    manifest = {"metadata": MANIFEST["metadata"], "nodes": nodes, **sections}
+    estate.write({"manifest.json": json.dumps(manifest)}).analyze()
+    return [code for code, _, _ in estate.diagnostics()]
+
+
+def test_an_exposure_reaches_its_model_through_the_semantic_layer(estate):
+    codes = analyze(
+        estate,
+        node("model", "a"),
+        exposures=node("exposure", "board", parents=["saved_query.p.q"]),
+        saved_queries=node("saved_query", "q", parents=["metric.p.m"]),
+        metrics=node("metric", "m", parents=["metric.p.m", "semantic_model.p.s"]),
+        semantic_models=node("semantic_model", "s", parents=["model.p.a"]),
+    )
+    assert (estate.tables(), codes) == ({"raw > a", "a > board"}, [])
+
+
+def test_a_parent_that_the_manifest_lacks_is_a_gap(estate):
+    assert analyze(estate, node("model", "a", parents=["metric.p.gone"])) == ["absent-asset"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "hook", "is_gap"),
+    [
+        ("model", "delete from {{ this }} where id in (select id from erased)", True),
+        ("model", "{{ write_audit(this) }}", True),
+        ("model", "{% do audit.write(this) %}", True),
+        ("model", "{{ var('statement') }}", True),
+        ("model", "analyze {{ this }}; truncate staging", True),
+        ("seed", "call refresh()", True),
+        ("model", "{% if target.name == 'prod' %} grant insert, update on {{ this }} to loader; {% endif %}", False),
+        ("model", "-- for speed\ncreate unique index i on {{ ref('a') }} (id)", False),
+    ],
+)
+def test_a_hook_is_a_gap_unless_it_surely_changes_no_data(estate, kind, hook, is_gap):
+    assert analyze(estate, node(kind, "a", **{"post-hook": [{"sql": hook}]})) == ["dbt-hook"] * is_gap
+
+
+@pytest.mark.parametrize(
+    ("config", "sources"),
+    [
+        ({"strategy": "timestamp", "updated_at": "changed"}, {"changed": "identity"}),
+        ({"strategy": "timestamp", "updated_at": "cast(changed as date)"}, {"changed": "transformation"}),
+        ({"strategy": "check", "check_cols": ["state"]}, {"state": "conditional"}),
+        ({"strategy": "check", "check_cols": "all"}, dict.fromkeys(["id", "state", "changed"], "conditional")),
+    ],
+)
+def test_a_snapshots_own_columns_come_from_its_settings(estate, config, sources):
+    names = {"dbt_valid_from": "since"}
+    codes = analyze(estate, node("snapshot", "s", unique_key="id || '-'", snapshot_meta_column_names=names, **config))
+    edges = estate.columns()
+    assert {edge: how for edge, how in edges.items() if edge.endswith("s.since")} == {
+        f"raw.{column} > s.since": how for column, how in sources.items()
+    }
+    assert {"raw.id > s.dbt_scd_id", *(f"raw.{column} > s.dbt_valid_to" for column in sources)} < edges.keys()
+    assert codes == []
+
+
+def test_a_snapshot_with_its_own_strategy_is_a_gap(estate):
+    assert analyze(estate, node("snapshot", "s", strategy="custom")) == ["columns-unread"]
+
+
+def test_a_parent_in_another_case_is_another_table_if_case_counts(estate):
+    estate.write({"lineage.toml": "case_sensitive = true"})
+    analyze(estate, node("model", "a") | node("model", "b", 'select id from "A"', ["model.p.a"]))
+    assert estate.tables() == {"raw > a", "a > b", "A > b"}

@@ -18,7 +18,6 @@ from lineage_core.model import (
     Mode,
     Name,
     Operation,
-    Output,
     Program,
     Read,
     Scope,
@@ -28,7 +27,11 @@ from lineage_core.model import (
     Span,
     Write,
 )
+from lineage_core.model.names import name_folding
 from lineage_core.readers.dbt import placing
+from lineage_core.readers.dbt.hooks import may_change_data
+from lineage_core.readers.dbt.snapshots import with_history
+from lineage_core.readers.endings import ends_with
 from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.sql.embedded import UNREADABLE, EmbeddedSql, dialect_called
 from lineage_core.readers.sql.scripts.code import Code
@@ -36,9 +39,8 @@ from lineage_core.readers.stated import damaged
 
 _INLINED = "__dbt__cte__"
 _INLINED_QUERY = re.compile(rf"({_INLINED.upper()}\w+)\s+AS\s*\(\s*\)")
-_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 _ASSETS = frozenset({"model", "seed", "snapshot", "source", "exposure"})
-_WRITING_HOOK = re.compile(r"(?i)\b(?:insert|update|merge|create\s+(?:\w+\s+){0,3}(?:table|view))\b")
+_SEMANTIC_LAYER = ("metrics", "semantic_models", "saved_queries")
 
 
 class _Node(NamedTuple):
@@ -62,6 +64,13 @@ class _Node(NamedTuple):
     def compiled(self) -> str:
         code = self.fields.get("compiled_code") or self.fields.get("compiled_sql")
         return code if isinstance(code, str) and self.fields.get("language", "sql") == "sql" else ""
+
+    @property
+    def hooks(self) -> list[str]:
+        """A project's on-run-start and on-run-end hooks are nodes of their own."""
+        found = [hook for when in ("pre-hook", "post-hook") for hook in as_list(dig(self.fields, "config", when))]
+        found += [self.fields.get("raw_code") or self.fields.get("raw_sql")] * (self.type == "operation")
+        return [sql for hook in found if isinstance(sql := dig(hook, "sql") or hook, str)]
 
     @property
     def name(self) -> Name:
@@ -108,6 +117,9 @@ class _Manifest:
         self.dialect = dialect_called(dig(fields, "metadata", "adapter_type"))
         self._sql = EmbeddedSql(self.dialect, lookup)
         self._nodes = {node.key: node for node in nodes}
+        self._listed = {key for section in ("nodes", "sources") for key in as_object(fields.get(section))}
+        self._semantic = {key: each for name in _SEMANTIC_LAYER for key, each in as_object(fields.get(name)).items()}
+        self._fold = name_folding(lookup.settings.case_sensitive)
         self._inlined = {
             f"{_INLINED}{node.fields.get(key)}".upper(): node.name
             for node in nodes
@@ -129,24 +141,30 @@ class _Manifest:
     def add(self, node: _Node) -> None:
         if node.type in _ASSETS:
             self.descriptions.append(_description(node))
-        parents = self._parents(node)
+        self._hooks(node)
         if node.type == "seed":
             self._seed(node)
-        elif node.type == "operation":
-            self._hooks(node, [node.fields.get("raw_code")])
-        elif node.type != "source":
-            operation = self._operation(node)
+        elif node.type not in ("source", "operation"):
+            parents = self._parents(node)
+            operation = self._operation(node, parents)
             known = {read.name for read in operation.inputs}
-            extra = tuple(Read(parent) for parent in parents if not any(_same(parent, name) for name in known))
+            extra = tuple(Read(parent) for parent in parents if not any(self._same(parent, name) for name in known))
             self.operations.append(
                 replace(operation, inputs=operation.inputs + extra, routine=node.key, unordered=True)
             )
-            hooks = [hook for when in ("pre-hook", "post-hook") for hook in as_list(dig(node.fields, "config", when))]
-            self._hooks(node, [dig(hook, "sql") or hook for hook in hooks])
 
     def _parents(self, node: _Node) -> list[Name]:
-        keys = map(str, as_list(dig(node.fields, "depends_on", "nodes")))
+        """A metric and its relatives are no assets, so each stands for what it depends on."""
+        keys = _depended_on(node.fields)
+        for key in keys:
+            keys += [each for each in _depended_on(self._semantic.get(key)) if each not in keys]
+        if absent := [key for key in keys if key not in self._listed and key not in self._semantic]:
+            message = f"{node.key} depends on {absent[0]}, which the manifest lacks."
+            self._doubt(node, Diagnostic("absent-asset", Severity.WARNING, message, node.span, (node.name,)))
         return [self._nodes[key].name for key in keys if key in self._nodes]
+
+    def _same(self, first: Name, second: Name) -> bool:
+        return ends_with(first, second, self._fold) or ends_with(second, first, self._fold)
 
     def _seed(self, node: _Node) -> None:
         entry = self._lookup.at(f"{self._project}/{node.fields.get('original_file_path')}")
@@ -159,16 +177,17 @@ class _Manifest:
             Operation("dbt_seed", node.span, (file,), (Write(node.name, Mode.REPLACE, scope=0),), (copy,))
         )
 
-    def _hooks(self, node: _Node, hooks: list[Any]) -> None:
-        if any(isinstance(hook, str) and _WRITING_HOOK.search(hook) for hook in hooks):
-            message = f"A hook of {node.key} writes data. Hooks are not compiled, so their lineage is left out."
-            self._doubt(node, Diagnostic("dbt-hook", Severity.WARNING, message, node.span, anywhere=True))
+    def _hooks(self, node: _Node) -> None:
+        if any(map(may_change_data, node.hooks)):
+            message = f"A hook of {node.key} may change data. Hooks are not compiled, so their lineage is left out."
+            writes = (node.name,) * (node.type in _ASSETS)
+            self._doubt(node, Diagnostic("dbt-hook", Severity.WARNING, message, node.span, writes, anywhere=True))
 
     def _doubt(self, node: _Node, diagnostic: Diagnostic) -> None:
         self.diagnostics.append(diagnostic)
         self.in_doubt.add(node.key)
 
-    def _operation(self, node: _Node) -> Operation:
+    def _operation(self, node: _Node, parents: list[Name]) -> Operation:
         kind, raw = f"dbt_{node.type}", str(node.fields.get("raw_code") or node.fields.get("raw_sql") or "")
         writes = (Write(node.name, Mode.REPLACE),) * (node.type in _ASSETS)
         file = self._unchanged_file(node, raw, writes)
@@ -185,7 +204,6 @@ class _Manifest:
                 cause = f"Its compiled code cannot be read as {self.dialect}: {error}."
         elif node.fields.get("language", "sql") != "sql":
             cause = "It is not written in SQL."
-        parents = self._parents(node)
         names = tuple(write.name for write in writes), tuple(parents)
         message = f"The columns of {node.key} are not followed. {cause}"
         self._doubt(node, Diagnostic("dbt-not-compiled", Severity.WARNING, message, span, *names, columns_only=True))
@@ -203,12 +221,11 @@ class _Manifest:
     def _lowered(self, node: _Node, code: Code, kind: str) -> Operation:
         plan, scope = self._sql.query(code.edited(self._without_inlined(code)), self._inlined)
         if node.type == "snapshot":
-            added = tuple(Output(name, plan.span) for name in _SNAPSHOT_COLUMNS)
-            scope = plan.by_name([scope, plan.add(Scope("", plan.span, (), added))])
+            scope = with_history(plan, scope, as_object(node.fields.get("config")), self.dialect)
         # An incremental model may read itself.
-        plan.inputs[:] = [replace(read, in_place=_same(read.name, node.name)) for read in plan.inputs]
+        plan.inputs[:] = [replace(read, in_place=self._same(read.name, node.name)) for read in plan.inputs]
         plan.writes += [Write(node.name, Mode.REPLACE, scope=scope)] * (node.type in _ASSETS)
-        for diagnostic in plan.diagnostics():
+        for diagnostic in dict.fromkeys(plan.diagnostics()):
             self._doubt(node, diagnostic)
         return replace(plan.operation(kind), span=code.cut(0).span)
 
@@ -219,8 +236,8 @@ class _Manifest:
                 yield *inlined.span(), f"unused_{number} AS (SELECT 1)"
 
 
-def _same(first: Name, second: Name) -> bool:
-    return all(a.casefold() == b.casefold() for a, b in zip(first.parts[::-1], second.parts[::-1], strict=False))
+def _depended_on(fields: object) -> list[str]:
+    return [*map(str, as_list(dig(fields, "depends_on", "nodes")))]
 
 
 def _description(node: _Node) -> Description:

@@ -1,0 +1,54 @@
+"""The columns that dbt adds to a snapshot's query, and what they are worked out from."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sqlglot import exp
+
+from lineage_core.formats.json_text import as_list, dig
+from lineage_core.model import ALL, Effect, Output, Reference, Scope
+from lineage_core.readers.plans import Plan
+from lineage_core.readers.sql.grammar import UnparsableError, grammar_for
+
+
+def with_history(plan: Plan, query: int, config: dict[str, Any], dialect: str) -> int:
+    """A scope with the query's columns and dbt's. A key gets a new row when its watched columns change."""
+
+    def uses(setting: str, effect: Effect) -> tuple[Reference, ...]:
+        found = []
+        for written in map(str, as_list(config.get(setting))):
+            if (setting, written) == ("check_cols", "all"):
+                return (Reference(ALL, ((query,),), effect),)
+            try:
+                _, tree = grammar_for(dialect).parse(f"SELECT {written}")
+            except UnparsableError:
+                message = f"The snapshot's {setting} cannot be read, so its columns are not followed."
+                plan.gap("columns-unread", message, plan.span, columns_only=True)
+                continue
+            is_computed = effect is Effect.IDENTITY and not all(isinstance(e, exp.Column) for e in tree.expressions)
+            how = Effect.TRANSFORMATION if is_computed else effect
+            found += [Reference(column.name, ((query,),), how) for column in tree.find_all(exp.Column)]
+        return tuple(found)
+
+    strategy = config.get("strategy")
+    if strategy not in ("timestamp", "check"):
+        message = f"The snapshot's strategy is {strategy or 'not given'}, so dbt's own columns may have more sources."
+        plan.gap("columns-unread", message, plan.span, columns_only=True)
+    watched = "updated_at" if strategy == "timestamp" else "check_cols"
+    changes = uses(watched, Effect.CONDITIONAL) if watched == "check_cols" else ()
+    copied, computed = (changes + uses("updated_at", effect) for effect in (Effect.IDENTITY, Effect.TRANSFORMATION))
+    added = {
+        "dbt_scd_id": uses("unique_key", Effect.TRANSFORMATION) + computed,
+        "dbt_updated_at": copied,
+        "dbt_valid_from": copied,
+        "dbt_valid_to": computed,
+    }
+    if config.get("hard_deletes") == "new_record":
+        added["dbt_is_deleted"] = uses("unique_key", Effect.CONDITIONAL)
+    outputs = tuple(
+        Output(str(dig(config, "snapshot_meta_column_names", name) or name), plan.span, references)
+        for name, references in added.items()
+    )
+    rows = uses("unique_key", Effect.JOIN) + uses(watched, Effect.FILTER)
+    return plan.by_name([query, plan.add(Scope("", plan.span, (query,), outputs, rows))])
