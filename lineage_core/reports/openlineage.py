@@ -61,7 +61,7 @@ def _event(selection: Selection, asset: Asset, time: str) -> JsonObject:
             "schemaURL": f"{_SPEC}/2-0-2/OpenLineage.json#/$defs/DatasetEvent",
             "dataset": dataset | {"facets": facets},
         }
-    if edges or fields:
+    if edges:
         facets["columnLineage"] = _column_lineage(selection, edges)
     proofs = {proof.operation: proof for proof in selection.proofs_into(asset)}
     code = [store.snippet(each) for each in store.evidence(proofs.values()) if each.file.lower().endswith(".sql")]

@@ -5,6 +5,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from lineage_core import services
+from lineage_core.formats import json_text
 from tests.columns.test_cases import load_cases
 from tests.support import SAMPLES, Estate, sample
 
@@ -120,3 +121,92 @@ def test_names_stay_text_in_graphml_and_mermaid(estate):
     (edge,) = ET.fromstring(graphml.encode()).iterfind(".//{*}edge")
     assert edge.get("source") == "s&t"
     assert mermaid == 'flowchart LR\n  n1["a#34;#93;--#62;x#60;b#62;"]\n  n2["s#38;t"]\n  n2 --> n1\n'
+
+
+def with_columns(found, **fields):
+    for output in found["outputs"]:
+        output["facets"] = {"columnLineage": {"fields": fields.get(output["name"], {})}}
+    return found
+
+
+def copy_of(table):
+    return {"c": {"inputFields": [{"namespace": "db", "name": table, "field": "c"}]}}
+
+
+def inferred_by_edge(estate):
+    return {f"{e['source']} > {e['target']}".replace("db.", ""): e["inferred"] for e in estate.graph()["edges"]}
+
+
+def test_pairs_that_no_column_facet_supports_are_inferred(estate):
+    found = with_columns(event("1", "COMPLETE", 1, "ab", "xy"), x=copy_of("a"), y=copy_of("b"))
+    estate.write(as_lines([found])).analyze()
+    assert inferred_by_edge(estate) == {"a > x": False, "b > y": False, "a > y": True, "b > x": True}
+    assert [each.node.label for each in estate.answer("x.c").results if each.node.column] == ["a.c"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "inferred"), [("ab", "x", False), ("a", "xy", False), ("ab", "xy", True)]
+)
+def test_bare_lists_only_suggest_pairs_when_both_are_long(estate, inputs, outputs, inferred):
+    estate.write(as_lines([event("1", "COMPLETE", 1, inputs, outputs)])).analyze()
+    assert inferred_by_edge(estate) == {f"{read} > {written}": inferred for read in inputs for written in outputs}
+
+
+def test_the_sql_says_which_input_feeds_which_output(estate):
+    sql = {"query": "INSERT INTO x (c) SELECT c FROM a; INSERT INTO y (c) SELECT c FROM b"}
+    estate.write(as_lines([event("1", "COMPLETE", 1, "abe", "xy", sql=sql)])).analyze()
+    assert inferred_by_edge(estate) == {"a > x": False, "b > y": False, "e > x": True, "e > y": True}
+
+
+@pytest.mark.parametrize(("inputs", "outputs"), [("", ""), ("a", ""), ("", "x")])
+def test_the_sql_stands_in_for_missing_datasets(estate, inputs, outputs):
+    sql = {"query": "CREATE TEMP TABLE t AS SELECT c FROM a; INSERT INTO x (c) SELECT c FROM t"}
+    estate.write(as_lines([event("1", "COMPLETE", 1, inputs, outputs, sql=sql)])).analyze()
+    assert (estate.tables(simplified=True), estate.columns()) == ({"a > x"}, {"a.c > x.c": "identity"})
+
+
+def test_unreadable_sql_with_no_datasets_is_a_warning(estate):
+    estate.write(as_lines([event("1", "COMPLETE", 1, sql={"query": "INSERT INTO x SELECT FROM FROM"})])).analyze()
+    assert [each["severity"] for each in estate.graph()["diagnostics"]] == ["warning"]
+
+
+@pytest.mark.parametrize(("inputs", "outputs"), [("", ""), ("a", ""), ("", "x")])
+def test_a_run_that_erases_a_jobs_lineage_is_a_gap(estate, inputs, outputs):
+    later = [event(str(minute), "COMPLETE", minute, inputs, outputs) for minute in (2, 3)]
+    estate.write(as_lines([event("1", "COMPLETE", 1, "a", "x"), *later])).analyze()
+    assert (estate.tables(), estate.diagnostics()) == (set(), [("empty-run", "events.jsonl", 3)])
+    assert [gap.code for gap in estate.answer("x").gaps] == ["empty-run"]
+
+
+@pytest.mark.parametrize(("namespace", "name"), [("s3a://b", "w/x"), ("s3n://b/", "/w/x/"), ("s3", "s3a://b/w/x")])
+def test_spellings_of_one_object_meet(estate, namespace, name):
+    writer = event("1", "COMPLETE", 1, "a") | {"outputs": [{"namespace": "s3://b", "name": "/w/x"}]}
+    reader = event("2", "COMPLETE", 2, "", "y") | {"inputs": [{"namespace": namespace, "name": name}]}
+    estate.write(as_lines([writer, reader | {"job": {"namespace": "n", "name": "other"}}])).analyze()
+    assert estate.tables() == {"a > s3://b/w/x", "s3://b/w/x > y"}
+
+
+def test_an_empty_column_facet_means_unknown(estate):
+    answers = []
+    for found in (event("1", "COMPLETE", 1, "a", "x"), with_columns(event("1", "COMPLETE", 1, "a", "x"))):
+        found["outputs"][0].setdefault("facets", {})["schema"] = {"fields": [{"name": "c"}]}
+        estate.write(as_lines([found])).analyze()
+        answers.append([(each.node.label, each.certainty) for each in estate.answer("x.c").results])
+    assert answers[0] == answers[1] != []
+
+
+@pytest.mark.parametrize(("case_sensitive", "columns"), [("false", {"a.c > x.c"}), ("true", set())])
+def test_the_sql_is_matched_by_case_if_case_counts(estate, case_sensitive, columns):
+    found = event("1", "COMPLETE", 1, "a", "x", sql={"query": 'INSERT INTO x (c) SELECT c FROM "A"'})
+    estate.write(as_lines([found]) | {"lineage.toml": f"case_sensitive = {case_sensitive}"}).analyze()
+    assert estate.columns().keys() == columns
+
+
+def test_a_json_error_does_not_count_the_lines_before_it():
+    """If `json` stops asking the text to count them, a file of damaged events takes quadratic time."""
+    lines = []
+    for kind in (str, json_text._Uncounted):
+        with pytest.raises(json.JSONDecodeError) as caught:
+            json.JSONDecoder().raw_decode(kind("\n\n{x"), 2)
+        lines.append(caught.value.lineno)
+    assert lines == [3, 1]

@@ -12,6 +12,8 @@ from lineage_core.model import Description, Field, Layout, Name, Space
 from lineage_core.readers.openlineage.events import Event, Identity, identity, merge_facets
 
 _STORAGE = re.compile(r"(?:s3[an]?|gs|hdfs|abfss?|wasbs?|dbfs|s?ftp|https?)(?::|\Z)")
+_URL = re.compile(r"(\w+)://([^/]*)(.*)", re.DOTALL)
+_USUAL_SCHEMES = {"s3a": "s3", "s3n": "s3", "abfs": "abfss", "wasb": "wasbs"}
 
 
 class Datasets:
@@ -36,6 +38,7 @@ class Datasets:
             self._groups[self._follow(named)].append(named)
 
     def _follow(self, named: Identity) -> Identity:
+        named = _usual_spelling(named)
         while named in self._meant:
             named = self._meant[named]
         return named
@@ -59,7 +62,7 @@ class Datasets:
         return tuple(map(self._description, sorted({self._follow(named) for named in self._used})))
 
     def _description(self, named: Identity) -> Description:
-        others = [each for each in self._groups.get(named, ()) if each != named]
+        others = [each for each in self._groups.get(named, ()) if _name(each) != _name(named)]
         details = {
             "namespace": named[0],
             "also known as": [f"{namespace} {name}" for namespace, name in others],
@@ -76,6 +79,17 @@ class Datasets:
 
 def _is_file(named: Identity) -> bool:
     return named[0].partition(":")[0] == "file" or bool(_STORAGE.match(named[0]))
+
+
+def _usual_spelling(named: Identity) -> Identity:
+    """Producers reach one object by different drivers, and differ on slashes.
+
+    >>> _usual_spelling(("s3a://bucket", "/w/x/"))
+    ('s3://bucket', 'w/x')
+    """
+    if not _STORAGE.match(named[0]) or not (url := _URL.fullmatch(str(_name(named)))):
+        return named
+    return f"{_USUAL_SCHEMES.get(url[1], url[1])}://{url[2]}", url[3].strip("/")
 
 
 def _name(named: Identity) -> Name:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -16,10 +14,6 @@ from lineage_core.readers.stated import damaged
 
 Identity = tuple[str, str]
 """A job's or a dataset's namespace and name."""
-
-_DECODER = json.JSONDecoder()
-_CONTENT = re.compile(r"[^\s,]")
-_NEXT_EVENT = re.compile(r"\n(?=\{)")
 
 
 class Event(NamedTuple):
@@ -44,31 +38,12 @@ def merge_facets(known: dict[str, Any], thing: object) -> None:
 
 
 def events_in(file: Source, diagnostics: list[Diagnostic]) -> Iterator[Event]:
-    for value, start, end in _values(file.text.text):
+    for value, start, end in json_text.values(file.text.text):
         span = file.text.span(start, end, file.position)
         try:
             yield _event(value, span)
         except InputError as error:
             diagnostics.append(damaged(error, span=span))
-
-
-class _Uncounted(str):
-    """A JSON error counts the lines before it, which over many damaged events would take quadratic time."""
-
-    def count(self, *_: Any) -> int:
-        return 0
-
-
-def _values(text: str) -> Iterator[json_text.Placed]:
-    """Text that is no JSON comes as None, and reading goes on at the next line that starts an object."""
-    at, text = 0, _Uncounted(text)
-    while content := _CONTENT.search(text, at):
-        start = content.start()
-        try:
-            value, at = _DECODER.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            value, at = None, resumed.start() if (resumed := _NEXT_EVENT.search(text, start)) else len(text)
-        yield from json_text.items(text, start) if isinstance(value, list) else [json_text.Placed(value, start, at)]
 
 
 def _event(value: object, span: Span) -> Event:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from lineage_core.formats.json_text import dig, objects
-from lineage_core.model import Call, Diagnostic, Effect, Mode, Name, Operation, Read, Severity, Span, Write
+from lineage_core.model import Call, Diagnostic, Effect, Mode, Name, Operation, Program, Read, Severity, Span, Write
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.openlineage.datasets import Datasets
 from lineage_core.readers.openlineage.events import Identity, identity
+from lineage_core.readers.openlineage.queries import read_sql
 from lineage_core.readers.openlineage.runs import Run
 from lineage_core.readers.stated import ColumnFact, scope_of
 
@@ -29,9 +30,23 @@ class JobReader:
             named: entry for entry in objects(dig(run.facets, "lineage", "entries")) if (named := identity(entry))
         }
         outputs = {named: run.last.span for named, entry in stated.items() if entry.get("type") != "JOB"} | run.outputs
-        found = [self._into(run, named, span, stated.get(named)) for named, span in outputs.items()]
-        if not found and run.inputs:
-            found = [Operation(_KIND, run.last.span, tuple(Read(self._datasets.name(each)) for each in run.inputs))]
+        inputs, targets = ([*dict.fromkeys(map(self._datasets.name, side))] for side in (run.inputs, outputs))
+
+        @cache
+        def sql(span: Span) -> Program:
+            return read_sql(run.facets.get("sql"), span, inputs, targets, self._lookup)
+
+        found = [
+            operation
+            for named, span in outputs.items()
+            for operation in self._into(run, named, span, stated.get(named), targets, sql)
+        ]
+        if not found and inputs:
+            found = [Operation(_KIND, run.last.span, tuple(map(Read, inputs)))]
+        if not stated and not any(map(_settles_a_target, found)):
+            found = self._completed_by(sql(run.last.span), found)
+        if not any(map(_settles_a_target, found)):
+            self._note_displaced(run, says_nothing=not found)
         details = {
             "SQL": dig(run.facets, "sql", "query"),
             "code location": dig(run.facets, "sourceCodeLocation", "url"),
@@ -42,41 +57,78 @@ class JobReader:
                 operation,
                 routine=run.job[1],
                 unordered=True,
-                inferred=run.ending != "COMPLETE",
+                inferred=operation.inferred or run.ending != "COMPLETE",
                 details={key: value for key, value in details.items() if value},
             )
         if found and run.ending != "COMPLETE":
             state = "its latest run, which failed, is" if run.ending else "one that was still going is"
             message = f"No run of {run.job[1]} has completed, so {state} shown."
-            writes = tuple(map(self._datasets.name, outputs))
+            writes = tuple(dict.fromkeys(w.name for each in found for w in each.outputs if not w.name.temporary))
             self._diagnostics.append(Diagnostic("incomplete-run", Severity.WARNING, message, run.last.span, writes))
 
-    def _into(self, run: Run, named: Identity, span: Span, entry: dict[str, Any] | None) -> Operation:
+    def _completed_by(self, sql: Program, found: list[Operation]) -> list[Operation]:
+        """Where the events lack inputs or outputs, the SQL is all there is to go by."""
+        self._diagnostics += sql.diagnostics
+        written = {write.name for each in sql.operations for write in each.outputs}
+        kept = [each for each in found if not any(write.name in written for write in each.outputs)]
+        return [*kept, *(replace(each, kind=_KIND) for each in sql.operations)]
+
+    def _note_displaced(self, run: Run, *, says_nothing: bool) -> None:
+        if (other := run.displaced) is None:
+            return
+        has_code = other.facets.keys() & {"sql", "lineage"}
+        if (other.inputs and other.outputs) or (says_nothing and (other.inputs or other.outputs or has_code)):
+            message = (
+                f"This run of {run.job[1]} does not say what feeds what, and it stands in place of"
+                f" the run of {other.last.time.isoformat()}, whose lineage is left out."
+            )
+            writes, reads = (tuple(map(self._datasets.name, side)) for side in (other.outputs, other.inputs))
+            self._diagnostics.append(
+                Diagnostic("empty-run", Severity.WARNING, message, run.last.span, writes, reads, anywhere=not writes)
+            )
+
+    def _into(
+        self,
+        run: Run,
+        named: Identity,
+        span: Span,
+        entry: dict[str, Any] | None,
+        targets: Sequence[Name],
+        sql: Callable[[Span], Program],
+    ) -> list[Operation]:
         facets, target = run.output_facets.get(named, {}), self._datasets.name(named)
         change = dig(facets, "lifecycleStateChange", "lifecycleStateChange")
         if change == "DROP":
-            return Operation(_KIND, span, (), (Write(target, Mode.DROP),))
+            return [Operation(_KIND, span, (), (Write(target, Mode.DROP),))]
         entry = entry or facets.get("lineage")
         listed: list[Identity | None] = (
             [*map(identity, _datasets_among(dig(entry, "inputs")))] if entry else [*run.inputs]
         )
-        listed.append(identity(dig(facets, "lifecycleStateChange", "previousIdentifier")))
+        renamed = identity(dig(facets, "lifecycleStateChange", "previousIdentifier"))
         facts = [
             *self._facts(facets.get("columnLineage"), "inputFields", "dataset"),
             *self._facts(entry, "inputs", "inputs"),
         ]
-        tables = dict.fromkeys(map(self._datasets.name, filter(None, listed)))
+        tables = dict.fromkeys(map(self._datasets.name, filter(None, [*listed, renamed])))
         inputs = list(tables | dict.fromkeys(fact.source for fact in facts))
-        # A column facet may name the target itself, as an UPDATE's does, without that being an input.
-        reads = tuple(Read(name, in_place=name == target and name not in tables) for name in inputs)
         # The event that names an input is part of the proof.
         earlier = dict.fromkeys(each for each in run.inputs.values() if each != span)
         span = replace(span, via=tuple(Call("earlier event", each) for each in earlier))
-        if facts or "columnLineage" in facets:
-            return Operation(
-                _KIND, span, reads, (Write(target, Mode.APPEND, scope=0),), (scope_of(facts, inputs, span),)
-            )
-        return self._from_sql(run, span, inputs, target) or Operation(_KIND, span, reads, (Write(target, Mode.APPEND),))
+        # Where a run has several inputs and several outputs, listing them does not say which feeds which.
+        is_paired = bool(entry) or len(targets) == 1 or len(tables) == 1
+        backed = {fact.source for fact in facts} | {self._datasets.name(each) for each in [renamed] if each}
+        # A column facet may name the target itself, as an UPDATE's does, without that being an input.
+        reads = [Read(name, in_place=name == target and name not in tables) for name in inputs]
+        sure = [read for read in reads if is_paired or read.name in backed]
+        guessed = [read for read in reads if not is_paired and read.name not in backed]
+        has_columns = bool(dig(facets, "columnLineage", "fields") or dig(entry, "fields"))
+        if not has_columns and not facts and inputs and (by_sql := _from_sql(sql(span), span, inputs, target, targets)):
+            operation, unread = by_sql
+            return [operation, *[_step(span, unread, target, [], inferred=not is_paired)] * bool(unread)]
+        steps = [_step(span, sure, target, facts)] if has_columns or facts else []
+        if not has_columns and (sure or not guessed):
+            steps.append(_step(span, sure, target, None))
+        return steps + [_step(span, guessed, target, [] if has_columns else None, inferred=True)] * bool(guessed)
 
     def _facts(self, facet: object, inputs_key: str, rows_key: str) -> Iterator[ColumnFact]:
         fields = dig(facet, "fields")
@@ -88,40 +140,41 @@ class JobReader:
                     for effect in _effects(source, entry, column):
                         yield ColumnFact(self._datasets.name(named), field, column, effect, others)
 
-    def _from_sql(self, run: Run, span: Span, inputs: Sequence[Name], target: Name) -> Operation | None:
-        """Only where every table in the SQL is one of the run's, so that it adds columns and no new edge."""
-        from lineage_core.readers.sql.embedded import UNREADABLE, EmbeddedSql, dialect_called
 
-        if not isinstance(query := dig(run.facets, "sql", "query"), str) or not inputs:
-            return None
-        product = dig(run.facets, "sql", "dialect") or (target.contexts[0][0] if target.contexts else "")
-        sql = EmbeddedSql(dialect_called(product), self._lookup)
-        code, found = sql.code(query, lambda start, end: replace(span, text=query[start:end])), list[Operation]()
-        if not sql.is_query(code):
-            found = [each for each in sql.statements(code).operations if each.inputs and len(each.outputs) == 1]
-        elif len(run.outputs) == 1:
-            with suppress(*UNREADABLE):
-                plan, scope = sql.query(code)
-                plan.writes.append(Write(target, Mode.APPEND, scope=scope))
-                found = [plan.operation(_KIND)]
-        found = [each for each in found if _meant(each.outputs[0].name, [target])]
-        reads = [(read, _meant(read.name, [*inputs, target])) for read in found[0].inputs] if len(found) == 1 else []
-        if not reads or not all(name for _, name in reads):
-            return None
-        renamed = [replace(read, name=name) for read, name in reads]
-        unread = [Read(name) for name in inputs if name not in [read.name for read in renamed]]
-        write = replace(found[0].outputs[0], name=target, mode=Mode.APPEND)
-        return Operation(_KIND, span, (*renamed, *unread), (write,), found[0].derivations)
+def _step(
+    span: Span, reads: Sequence[Read], target: Name, facts: list[ColumnFact] | None, *, inferred: bool = False
+) -> Operation:
+    """With None for `facts`, its columns are unknown."""
+    scopes = () if facts is None else (scope_of(facts, [read.name for read in reads], span),)
+    write = Write(target, Mode.APPEND, scope=0 if scopes else None)
+    return Operation(_KIND, span, tuple(reads), (write,), scopes, inferred=inferred)
+
+
+def _from_sql(
+    sql: Program, span: Span, inputs: Sequence[Name], target: Name, targets: Sequence[Name]
+) -> tuple[Operation, list[Read]] | None:
+    """The statement that writes the target, and the inputs that the SQL gives to no output.
+
+    Only where every table in the statement is one of the run's, so that it adds columns and no new edge.
+    """
+    found = [each for each in sql.operations if each.inputs and any(write.name == target for write in each.outputs)]
+    if len(found) != 1 or len(found[0].outputs) != 1 or {read.name for read in found[0].inputs} - {*inputs, *targets}:
+        return None
+    # A statement that could not be read may take any input to this target.
+    writing = [each for each in sql.operations if any(write.name in targets for write in each.outputs)]
+    explaining = found if any(not each.columns_only for each in sql.diagnostics) else writing
+    placed = {read.name for each in explaining for read in each.inputs}
+    write = replace(found[0].outputs[0], mode=Mode.APPEND)
+    operation = Operation(_KIND, span, found[0].inputs, (write,), found[0].derivations)
+    return operation, [Read(name) for name in inputs if name not in placed]
+
+
+def _settles_a_target(operation: Operation) -> bool:
+    return any(operation.inputs or write.mode is Mode.DROP for write in operation.outputs)
 
 
 def _datasets_among(inputs: object) -> list[dict[str, Any]]:
     return [each for each in objects(inputs) if each.get("type") != "JOB"]
-
-
-def _meant(written: Name, names: Sequence[Name]) -> Name | None:
-    ending = [part.casefold() for part in written.parts]
-    fitting = {name for name in names if [part.casefold() for part in name.parts[-len(ending) :]] == ending}
-    return fitting.pop() if len(fitting) == 1 else None
 
 
 def _effects(source: dict[str, Any], entry: object, column: str | None) -> list[Effect]:

@@ -25,6 +25,8 @@ class Run:
     outputs: dict[Identity, Span] = field(default_factory=dict)
     """Each with the last event that names it."""
     output_facets: dict[Identity, dict[str, Any]] = field(default_factory=dict)
+    displaced: Run | None = None
+    """Of a standing run: the run that would stand next, among those that say what the job does."""
 
     def add(self, event: Event) -> None:
         fields, self.last = event.fields, event
@@ -50,4 +52,10 @@ def standing_runs(events: Iterable[Event]) -> list[Run]:
             key = job, str(dig(event.fields, "run", "runId") or number)
             (runs.get(key) or runs.setdefault(key, Run(job, event))).add(event)
     ranked = sorted(runs.values(), key=lambda run: (_STANDING.get(run.ending, 0), run.last.time))
-    return sorted({run.job: run for run in ranked}.values(), key=lambda run: run.job)
+    standing: dict[Identity, Run] = {}
+    for run in ranked:
+        if before := standing.get(run.job):
+            is_telling = (before.inputs and before.outputs) or before.facets.keys() & {"sql", "lineage"}
+            run.displaced = before if is_telling else before.displaced or before
+        standing[run.job] = run
+    return sorted(standing.values(), key=lambda run: run.job)

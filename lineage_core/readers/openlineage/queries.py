@@ -1,0 +1,58 @@
+"""A job's `sql` facet as operations, with the names of the run's datasets put in where they fit."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from lineage_core.formats.json_text import dig
+from lineage_core.model import Diagnostic, Mode, Name, Program, Severity, Span, Write
+from lineage_core.model.names import Fold, name_folding
+from lineage_core.readers.endings import ends_with
+from lineage_core.readers.lookup import Lookup
+
+
+def read_sql(facet: object, span: Span, inputs: Sequence[Name], outputs: Sequence[Name], lookup: Lookup) -> Program:
+    if not isinstance(query := dig(facet, "query"), str):
+        return Program()
+    from lineage_core.readers.sql.embedded import UNREADABLE, EmbeddedSql, dialect_called
+
+    namespaces = (name.contexts[0][0] for name in (*outputs, *inputs) if name.contexts)
+    sql = EmbeddedSql(dialect_called(dig(facet, "dialect") or next(namespaces, "")), lookup)
+    code = sql.code(query, lambda start, end: replace(span, text=query[start:end]))
+    if sql.is_query(code) and len(outputs) == 1:
+        try:
+            plan, scope = sql.query(code)
+        except UNREADABLE as error:
+            message = f"The job's SQL cannot be read: {error}."
+            return Program((), (Diagnostic("damaged-record", Severity.WARNING, message, span, tuple(outputs)),))
+        plan.writes.append(Write(outputs[0], Mode.APPEND, scope=scope))
+        program = Program((plan.operation("query"),), tuple(plan.diagnostics()))
+    else:
+        program = sql.statements(code)
+    fold, datasets = name_folding(lookup.settings.case_sensitive), {*inputs, *outputs}
+    operations = tuple(
+        replace(
+            each,
+            inputs=tuple(replace(read, name=_meant(read.name, datasets, fold)) for read in each.inputs),
+            outputs=tuple(replace(write, name=_meant(write.name, outputs, fold)) for write in each.outputs),
+        )
+        for each in program.operations
+    )
+    # An error would abort the refresh, though the other events are sound.
+    diagnostics = tuple(
+        replace(
+            each,
+            severity=Severity.WARNING if each.severity is Severity.ERROR else each.severity,
+            writes=tuple(_meant(name, outputs, fold) for name in each.writes),
+            reads=tuple(_meant(name, datasets, fold) for name in each.reads),
+        )
+        for each in program.diagnostics
+    )
+    return Program(operations, diagnostics)
+
+
+def _meant(written: Name, datasets: Collection[Name], fold: Fold) -> Name:
+    fitting = {name for name in datasets if not written.temporary and ends_with(name, written, fold)}
+    return fitting.pop() if len(fitting) == 1 else written
