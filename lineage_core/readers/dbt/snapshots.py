@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlglot import exp
-
 from lineage_core.formats.json_text import as_list, dig
-from lineage_core.model import ALL, Effect, Output, Reference, Scope
+from lineage_core.model import ALL, Effect, Output, Reference, Scope, Span
+from lineage_core.model.effects import compose
 from lineage_core.readers.plans import Plan
-from lineage_core.readers.sql.grammar import UnparsableError, grammar_for
+from lineage_core.readers.sql.embedded import UNREADABLE, EmbeddedSql
 
 
-def with_history(plan: Plan, query: int, config: dict[str, Any], dialect: str) -> int:
+def with_history(plan: Plan, query: int, config: dict[str, Any], sql: EmbeddedSql) -> int:
     """A scope with the query's columns and dbt's. A key gets a new row when its watched columns change."""
 
     def uses(setting: str, effect: Effect) -> tuple[Reference, ...]:
@@ -21,14 +20,12 @@ def with_history(plan: Plan, query: int, config: dict[str, Any], dialect: str) -
             if (setting, written) == ("check_cols", "all"):
                 return (Reference(ALL, ((query,),), effect),)
             try:
-                _, tree = grammar_for(dialect).parse(f"SELECT {written}")
-            except UnparsableError:
+                used = _references(written, plan.span, sql)
+            except UNREADABLE:
                 message = f"The snapshot's {setting} cannot be read, so its columns are not followed."
                 plan.gap("columns-unread", message, plan.span, columns_only=True)
                 continue
-            is_computed = effect is Effect.IDENTITY and not all(isinstance(e, exp.Column) for e in tree.expressions)
-            how = Effect.TRANSFORMATION if is_computed else effect
-            found += [Reference(column.name, ((query,),), how) for column in tree.find_all(exp.Column)]
+            found += [Reference(each.column, ((query,),), compose(each.effect, effect)) for each in used]
         return tuple(found)
 
     strategy = config.get("strategy")
@@ -52,3 +49,9 @@ def with_history(plan: Plan, query: int, config: dict[str, Any], dialect: str) -
     )
     rows = uses("unique_key", Effect.JOIN) + uses(watched, Effect.FILTER)
     return plan.by_name([query, plan.add(Scope("", plan.span, (query,), outputs, rows))])
+
+
+def _references(expression: str, span: Span, sql: EmbeddedSql) -> list[Reference]:
+    """A setting may be any expression over the query's columns."""
+    plan, scope = sql.query(sql.code(f"SELECT {expression} FROM snapshot_query", lambda *_: span))
+    return [each for output in plan.scopes[scope].outputs if isinstance(output, Output) for each in output.references]
