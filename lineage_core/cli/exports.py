@@ -67,6 +67,18 @@ def export(
         selection = Selection(opened, simplified=simplified, around=start, depth=depth)
         emit(export_selection(selection, export_format), output)
         note(*["warning: The neighbourhood goes on past this export."] * selection.cut_short)
+        if export_format == "ldf":
+            _note_what_ldf_lacks(selection)
         gaps = sum(count for _, severity, count in opened.diagnostics.counts() if severity is not Severity.INFO)
     if gaps:
         note(f"warning: The graph has {counted(gaps, 'gap')}; `lineage analyze` lists the diagnostics.")
+
+
+def _note_what_ldf_lacks(selection: Selection) -> None:
+    from lineage_core.reports.ldf import is_attribute
+
+    if count := sum(map(is_attribute, selection.column_edges)):
+        note(
+            f"warning: LDF has no edge for a filter, a join or `*`. The export lists {counted(count, 'such use')}"
+            " in attributes, which other tools will not draw."
+        )

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from lineage_core.formats import json_text
 from lineage_core.formats.ldf import check_graph, syntax
@@ -31,8 +34,9 @@ from lineage_core.model import (
     Write,
     input_relation,
 )
+from lineage_core.readers.ldf_attributes import facts_in_attributes
 from lineage_core.readers.lookup import Lookup, Source
-from lineage_core.readers.stated import damaged
+from lineage_core.readers.stated import ColumnFact, damaged, scope_of
 
 _Placed = tuple[dict[str, Any], Span]
 
@@ -45,6 +49,13 @@ class _End(NamedTuple):
     column: str | None = None
 
 
+class _Link(NamedTuple):
+    source: _End
+    target: _End
+    kind: str
+    span: Span
+
+
 class _Owner(NamedTuple):
     """An asset that is no column, whether it is listed or only named in a column's path."""
 
@@ -55,23 +66,20 @@ class _Owner(NamedTuple):
 
 def read(source: Source, lookup: Lookup) -> Program:
     assets, edges, diagnostics = _from_json(source) if source.entry.format == "ldf json" else _from_text(source)
-    graph = _Graph(assets)
-    detailed = {
-        graph.ends[key].name for e, _ in edges if (key := str(e["target"])) in graph.ends and graph.ends[key].column
-    }
-    operations = []
+    graph, links = _Graph(assets, edges), []
     for edge, span in edges:
         ends = [graph.end(str(edge[side])) for side in ("source", "target")]
-        operations.append(_operation(edge, span, *ends, has_column_edges=ends[1].name in detailed))
+        links.append(_Link(ends[0], ends[1], f"{edge.get('type') or 'direct'}_edge", span))
         for side, end in zip(("source", "target"), ends, strict=True):
             if str(edge[side]) not in graph.ends:
                 message = f"The {side} of this edge, {edge[side]}, is not among the assets in view."
                 diagnostics.append(
                     Diagnostic("absent-asset", Severity.WARNING, message, span, (end.name,), (end.name,))
                 )
+    operations = tuple(_operations(graph, assets, links, diagnostics))
     records = len(assets) + len(edges)
     counted = records + sum(each.code == "damaged-record" for each in diagnostics)
-    return Program(tuple(operations), tuple(diagnostics), graph.descriptions(), counted, records)
+    return Program(operations, tuple(diagnostics), graph.descriptions(), counted, records)
 
 
 def _from_text(source: Source) -> tuple[list[_Placed], list[_Placed], list[Diagnostic]]:
@@ -101,8 +109,72 @@ def _from_json(source: Source) -> tuple[list[_Placed], list[_Placed], list[Diagn
     return valid("assets_in_view", "id"), valid("edges_in_view", "source", "target"), diagnostics
 
 
-def _operation(edge: dict[str, Any], span: Span, source: _End, target: _End, *, has_column_edges: bool) -> Operation:
+def _operations(
+    graph: _Graph, assets: Sequence[_Placed], links: Sequence[_Link], diagnostics: list[Diagnostic]
+) -> Iterator[Operation]:
+    into: dict[Name, list[_Link]] = defaultdict(list)
+    for link in links:
+        into[link.target.name].append(link)
+    listed = _listed_columns(graph, assets, into, diagnostics)
+    # Each write makes a new version of a variable, so each is written once, and before it is read.
+    for name in graph.variables:
+        if into[name]:
+            yield _assignment(into[name], listed[name][0] if name in listed else [])
+    detailed = {link.target.name for link in links if link.target.column} | listed.keys()
+    for link in links:
+        if not link.target.name.temporary:
+            yield _operation(link, has_column_edges=link.target.name in detailed)
+    for name, (facts, span) in listed.items():
+        if not name.temporary:
+            yield _stated("listed_columns", name, [fact.source for fact in facts], facts, span)
+
+
+def _listed_columns(
+    graph: _Graph, assets: Sequence[_Placed], into: dict[Name, list[_Link]], diagnostics: list[Diagnostic]
+) -> dict[Name, tuple[list[ColumnFact], Span]]:
+    """The column effects that each asset has as attributes, and where it stands."""
+    listed: dict[Name, tuple[list[ColumnFact], Span]] = {}
+    for asset, span in assets:
+        if asset.get("attributes") and (end := graph.end(str(asset["id"]))).column is None:
+            sources: dict[str, dict[Name, None]] = defaultdict(dict)
+            for name in (link.source.name for link in into.get(end.name, ())):
+                sources[graph.label(name)][name] = None
+            sources.setdefault(graph.label(end.name), {end.name: None})
+            if facts := list(facts_in_attributes(asset, sources, graph.columns)):
+                listed[end.name] = facts, span
+            if shared := [fact.source for fact in facts if len(sources[graph.label(fact.source)]) > 1]:
+                message = f"Several sources are called {shared[0]}, so a column listed under that name is put to each."
+                diagnostics.append(
+                    Diagnostic(
+                        "columns-unread", Severity.WARNING, message, span, (end.name,), tuple(shared), columns_only=True
+                    )
+                )
+    return listed
+
+
+def _stated(kind: str, target: Name, sources: list[Name], facts: list[ColumnFact], span: Span) -> Operation:
+    inputs = list(dict.fromkeys(sources))
+    reads = tuple(Read(name, in_place=name == target) for name in inputs)
+    write = Write(target, Mode.APPEND, scope=0)
+    return Operation(kind, span, reads, (write,), (scope_of(facts, inputs, span),), unordered=True)
+
+
+def _assignment(links: Sequence[_Link], listed: list[ColumnFact]) -> Operation:
+    """All that goes into one variable."""
+    facts = [
+        ColumnFact(source.name, source.column or ALL, target.column or ALL, Effect.TRANSFORMATION)
+        for source, target, _, _ in links
+        if source.column or target.column
+    ]
+    lines = {link.source.name: link.span.start_line for link in links}
+    span = Span(links[0].span.start_line, links[-1].span.end_line)
+    operation = _stated(links[0].kind, links[0].target.name, list(lines), facts + listed, span)
+    return replace(operation, inputs=tuple(Read(read.name, lines.get(read.name, 0)) for read in operation.inputs))
+
+
+def _operation(link: _Link, *, has_column_edges: bool) -> Operation:
     """LDF does not say how a value is derived, so every column edge is a `transformation`."""
+    source, target, kind, span = link
     relation, outputs = input_relation(0), list[Output]()
     if source.column or target.column:
         # A step between two columns has none of its own, so all that enters it may reach all that leaves.
@@ -111,12 +183,12 @@ def _operation(edge: dict[str, Any], span: Span, source: _End, target: _End, *, 
     scope = Scope("", span, (relation,), tuple(outputs), implicit=True)
     planned = bool(outputs) or has_column_edges
     write = Write(target.name, Mode.APPEND, scope=0 if planned else None)
-    kind = f"{edge.get('type') or 'direct'}_edge"
-    return Operation(kind, span, (Read(source.name),), (write,), (scope,) * planned, unordered=True)
+    read = Read(source.name, in_place=bool(outputs) and source.name == target.name)
+    return Operation(kind, span, (read,), (write,), (scope,) * planned, unordered=True)
 
 
 class _Graph:
-    def __init__(self, assets: Sequence[_Placed]) -> None:
+    def __init__(self, assets: Sequence[_Placed], edges: Sequence[_Placed]) -> None:
         self._owners: dict[str, _Owner] = {}
         self._details: dict[str, dict[str, Any]] = defaultdict(dict)
         self._fields: dict[str, list[Field]] = defaultdict(list)
@@ -131,6 +203,11 @@ class _Graph:
         placed = {str(asset["id"]): self._nest(asset, paths[str(asset["id"])], span) for asset, span in columns}
         namesakes = Counter(tuple(map(str.casefold, owner.parts)) for owner in self._owners.values())
         self._names = {key: _name(key, owner, namesakes) for key, owner in self._owners.items()}
+        variables = _variables_in_order(assets, edges, placed)
+        self._names |= {key: Name(self._owners[key].parts, Space.VARIABLE, True, ((key,),)) for key in variables}
+        self.variables = [self._names[key] for key in variables]
+        self._labels = {self._names[key]: ".".join(owner.parts) for key, owner in self._owners.items()}
+        self.columns = {self._names[key]: tuple(each.name for each in fields) for key, fields in self._fields.items()}
         self.ends = {key: _End(name) for key, name in self._names.items()}
         self.ends |= {key: _End(self._names[owner], paths[key][-1]) for key, owner in placed.items()}
 
@@ -142,6 +219,9 @@ class _Graph:
         self._fields[key].append(Field(path[-1], str(details.get("attributes", {}).get("data_type") or "")))
         self._details[key].setdefault("columns", {})[path[-1]] = details
         return key
+
+    def label(self, name: Name) -> str:
+        return self._labels.get(name, str(name))
 
     def end(self, key: str) -> _End:
         return self.ends.get(key) or _End(Name((key,), Space.DATASET))
@@ -159,7 +239,24 @@ class _Graph:
                 nicknames=(key,),
             )
             for key, owner in self._owners.items()
+            if not self._names[key].temporary
         )
+
+
+def _variables_in_order(assets: Sequence[_Placed], edges: Sequence[_Placed], owners: dict[str, str]) -> list[str]:
+    """The ids of a script's variables, each after those that feed it. `owners` has the id of each column's asset."""
+    feeding: dict[str, list[str]] = {
+        str(asset["id"]): [] for asset, _ in assets if _kind(asset) == "variable" and asset.get("is_temporary")
+    }
+    for edge, _ in edges if feeding else ():
+        source, target = (owners.get(str(edge[side]), str(edge[side])) for side in ("source", "target"))
+        if source in feeding and target in feeding:
+            feeding[target].append(source)
+    try:
+        return list(TopologicalSorter(feeding).static_order())
+    except CycleError:
+        # Versions form no cycle, so these are something else.
+        return []
 
 
 def _kind(asset: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 
 from lineage_core.formats.ldf import LdfWarning, json_to_lineage_format
+from lineage_core.graph.column_edges import ColumnEdge
 from lineage_core.graph.nodes import named_effects
 from lineage_core.model import ALL, VALUE_EFFECTS, Asset, Direction, Severity
 from lineage_core.reports.records import JsonObject
@@ -15,6 +16,11 @@ _MOST_SNIPPETS = 3
 
 def render(selection: Selection) -> str:
     return _Graph(selection).text()
+
+
+def is_attribute(edge: ColumnEdge) -> bool:
+    """LDF has no edge for a column that decides rows, or for `*`, so the table lists it."""
+    return edge.target_column in (None, ALL) or edge.source_column == ALL or VALUE_EFFECTS.isdisjoint(edge.effects)
 
 
 class _Graph:
@@ -30,8 +36,7 @@ class _Graph:
         edges = [self._edge((a.id, None), (b.id, None), "summary") for a, b, _ in selection.edges()]
         for edge in selection.column_edges:
             target = self._assets[edge.target, None]
-            if edge.target_column in (None, ALL) or edge.source_column == ALL or VALUE_EFFECTS.isdisjoint(edge.effects):
-                # LDF has no edge for a column that decides rows, so the table lists it.
+            if is_attribute(edge):
                 source = f"{selection.assets[edge.source].name}.{edge.source_column}"
                 effects = " ".join(named_effects(edge.effects))
                 target["attributes"].append(

@@ -10,6 +10,7 @@ from lineage_core import services
 from lineage_core.formats import ldf
 from lineage_core.formats.ldf.decoding import decode
 from lineage_core.model import InputError
+from tests.columns.test_cases import load_cases
 from tests.support import SAMPLES, Estate, run_cli, sample
 
 GRAPH, LIMITS = sample("ldf/graph.json"), sample("ldf/round_trip_limits.json")
@@ -121,7 +122,8 @@ def test_an_export_reads_back_with_the_same_edges(estate, tmp_path):
     again = Estate(tmp_path / "again").write({"g.ldf": text})
     again.analyze()
     assert again.tables() == estate.tables()
-    assert set(again.columns()) == set(estate.columns()) - {"s.raw.z > s.a"}
+    assert set(again.columns()) == set(estate.columns())
+    assert again.columns()["s.raw.z > s.a"] == "filter"
     assert "filter=s.raw.z" in text
     assert [each["name"] for each in reference.lineage_format_to_json(near)["assets_in_view"]] == [
         "b",
@@ -130,3 +132,53 @@ def test_an_export_reads_back_with_the_same_edges(estate, tmp_path):
         "n",
         "y",
     ]
+
+
+CURSOR_LOOP = """CREATE PROC dbo.p AS
+DECLARE @x int, @prev int
+DECLARE c CURSOR FOR SELECT a FROM s1
+OPEN c
+FETCH NEXT FROM c INTO @x
+WHILE @@FETCH_STATUS = 0
+BEGIN
+  INSERT INTO t (c, p) VALUES (@x, @prev)
+  SELECT @prev = b FROM s2 WHERE id = @x
+  FETCH NEXT FROM c INTO @x
+END"""
+
+
+def read_back(estate, tmp_path):
+    with estate.open() as store:
+        again = Estate(tmp_path / "again").write({"g.ldf": services.export(store, "ldf").encode()})
+    again.analyze()
+    return again
+
+
+def test_variables_come_back_temporary_with_their_filters(estate, tmp_path):
+    again = read_back(estate.sql(CURSOR_LOOP, "tsql"), tmp_path)
+    assert {each["name"] for each in again.graph()["assets"] if not each["temporary"]} == {"s1", "s2", "t"}
+    assert (again.tables(), again.tables(simplified=True)) == (estate.tables(), {"s1 > t", "s2 > t"})
+    assert (again.columns().keys(), again.columns()["s2.id > t.p"]) == (estate.columns().keys(), "filter")
+    assert again.diagnostics() == []
+
+
+@pytest.mark.parametrize("case", [pytest.param(each, id=each.id) for each in list(load_cases())[::8]])
+def test_no_column_edge_is_lost_in_an_export(estate, tmp_path, case):
+    dialect, script, _ = case.values
+    again = read_back(estate.sql(script, dialect), tmp_path)
+    assert again.tables() == estate.tables()
+    assert again.columns(simplified=False).keys() == estate.columns(simplified=False).keys()
+
+
+@pytest.mark.parametrize(("condition", "warns"), [("WHERE z > 0", True), ("", False)])
+def test_the_command_says_when_columns_are_only_attributes(estate, capsys, condition, warns):
+    estate.write({"a.sql": f"CREATE TABLE t AS SELECT x FROM s {condition};"})
+    assert ("LDF has no edge" in run_cli(capsys, "export", "--format", "ldf", "--in", estate.folder).err) == warns
+
+
+def test_a_listed_column_of_namesakes_is_a_doubt(estate):
+    sources = [{"id": key, "name": "s", "type": "Table"} for key in "12"]
+    target = {"id": "t", "name": "t", "type": "Table", "attributes": [{"name": "filter", "value": "s.z"}]}
+    graph = {"assets_in_view": [*sources, target], "edges_in_view": [{"source": key, "target": "t"} for key in "12"]}
+    estate.write({"g.json": json.dumps(graph)}).analyze()
+    assert (estate.columns(), estate.diagnostics()) == ({"s.z > t": "filter"}, [("columns-unread", "g.json", 1)])
