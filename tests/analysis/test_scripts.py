@@ -36,7 +36,7 @@ def test_a_statement_has_its_own_lines_routine_and_conditions(estate):
 
 
 def test_a_column_that_only_decides_a_branch_is_in_use(estate):
-    estate.sql("IF EXISTS (SELECT 1 FROM dbo.flags WHERE ready = 1) DELETE dbo.t", "tsql")
+    estate.sql("IF EXISTS (SELECT 1 FROM dbo.flags WHERE ready = 1) PRINT 1", "tsql")
     assert "read by 1 query" in estate.answer("flags.ready", "downstream").sentence
 
 
@@ -138,3 +138,30 @@ def test_a_shared_word_does_not_settle_a_dialect_and_a_true_mark_does(estate, di
     estate.write({"a.sql": neighbour.format("a"), "b.sql": neighbour.format("b"), "c.sql": script}).analyze()
     with estate.open() as store:
         assert {file.path: file.dialect for file in store.files()}["c.sql"] == dialect
+
+
+def test_a_write_after_an_early_exit_shows_its_condition(estate):
+    estate.sql("CREATE PROC p @n int AS\nIF @n = 0 RETURN\nINSERT t (x) SELECT a FROM s", "tsql")
+    ((_, _, conditions),) = evidence(estate, "t")
+    assert conditions == ["IF @n = 0", "RETURN"]
+
+
+def test_many_early_exits_all_filter_without_each_being_read_at_every_write(estate):
+    steps = [f"IF EXISTS (SELECT 1 FROM c{n} WHERE halt = 1) RETURN\nINSERT t{n} (x) VALUES (1)" for n in range(60)]
+    estate.sql("\n".join(steps), "tsql")
+    assert {edge for edge in estate.tables(simplified=True) if edge.endswith("> t59")} == {
+        f"c{n} > t59" for n in range(60)
+    }
+    assert len(estate.graph()["edges"]) < 8 * len(steps)
+
+
+def test_a_stage_has_its_url_in_every_script(estate):
+    files = {"setup.sql": "CREATE STAGE raw.st URL = 's3://b/In/';", "load.sql": "COPY INTO t FROM @st/a.csv;"}
+    estate.write(files).analyze(dialect="snowflake")
+    assert estate.tables() == {"s3://b/In/a.csv > t"}
+
+
+def test_names_given_to_read_csv_replace_the_header(estate):
+    script = "CREATE TABLE t AS SELECT * FROM read_csv('a.csv', names = ['p', 'q']);"
+    estate.write({"a.csv": "x,y\n1,2\n", "load.sql": script}).analyze(dialect="duckdb")
+    assert set(estate.columns()) == {"a.csv.x > t.p", "a.csv.y > t.q"}

@@ -15,6 +15,7 @@ from lineage_core.readers.sql.routine_notes import routine_notes
 from lineage_core.readers.sql.scripts import read_script
 from lineage_core.readers.sql.scripts.client import INCLUDE, Client
 from lineage_core.readers.sql.scripts.lexis import lexis_for
+from lineage_core.readers.sql.stages import stage_notes
 from lineage_core.readers.sql.words import declarations, split_words
 from lineage_core.readers.table import INCLUDES
 
@@ -32,6 +33,7 @@ def survey(text: str, settings: Settings) -> Iterator[str]:
     if _INCLUDE_LINE.search(lowered):
         yield INCLUDES
     yield from routine_notes(lowered)
+    yield from stage_notes(lowered)
 
 
 def read(source: Source, lookup: Lookup) -> Program:

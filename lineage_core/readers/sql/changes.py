@@ -11,6 +11,7 @@ from lineage_core.model import Combine, Effect, Mode, Name, Output, Reference, S
 from lineage_core.readers.sql.frames import Frame, Source
 from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError, name_parts
 from lineage_core.readers.sql.queries import QueryReader
+from lineage_core.readers.sql.records import whole_record
 
 
 class ChangeReader:
@@ -59,6 +60,11 @@ class ChangeReader:
         fixed = tuple(each.this.name for each in partition if isinstance(each, exp.EQ))
         if columns:
             columns += [each.name for each in partition if isinstance(each, exp.Column) and each.name not in columns]
+        record = None
+        if rows is None and (only := _only_value(node.expression)) and (not columns or only.is_star):
+            record = whole_record(plan, only, plan.session.table(name_parts(table)))
+        if record:
+            rows = record[0]
         if rows is None:
             query = node.expression or args.get("source")
             rows = self.queries.query(query, outer) if query else plan.add(Scope("", plan.span))
@@ -67,7 +73,7 @@ class ChangeReader:
             rows = plan.by_name(
                 [plan.renamed(rows, columns), *[plan.add(Scope("", plan.span, (), constants))] * bool(fixed)]
             )
-        by_position = not columns and not args.get("by_name")
+        by_position = not columns and not args.get("by_name") and (record is None or record[1])
         is_file = isinstance(table, exp.Directory)
         name = plan.session.file(table.this.name) if is_file else plan.session.table(name_parts(table))
         if (conflict := args.get("conflict")) and (conflict.expressions or conflict.args.get("conflict_keys")):
@@ -227,10 +233,21 @@ class ChangeReader:
         filters = self._filters(node, frame)
         every_row = frame.visible == [target.relation] and target.relation < 0
         every_row &= not any(map(node.args.get, ("where", "limit")))
+        record = self._whole_row(node, target)
         for source, outputs in by_target.values() or [(target, [])]:
-            scope = self._rows_scope(frame, source, outputs, filters)
+            scope = self._rows_scope(frame, source, () if record is not None else outputs, filters)
+            scope = scope if record is None else self.plan.by_name([record, scope])
             self.plan.writes.append(Write(self._stored_name(source), Mode.UPDATE, scope=scope, every_row=every_row))
         return frame
+
+    def _whole_row(self, node: exp.Update, target: Source) -> int | None:
+        """`SET ROW = r`."""
+        first = node.expressions[0] if node.expressions else None
+        if first is None or first.this.name.upper() != "ROW":
+            return None
+        if (record := whole_record(self.plan, first.expression, self._stored_name(target))) is None:
+            return None
+        return self._in_order_of(target.relation, record[0]) if record[1] else record[0]
 
     def _delete(self, node: exp.Delete, outer: Frame) -> Frame:
         named, using = node.args.get("tables") or [], node.args.get("using") or []
@@ -295,6 +312,14 @@ class ChangeReader:
         relation = plan.add(Scope("", plan.span, (), tuple(outputs), tuple(filters)))
         by_position = isinstance(action, exp.Insert) and not listed and not isinstance(action.this, exp.Star)
         return self._in_order_of(target.relation, relation) if by_position else relation
+
+
+def _only_value(rows: exp.Expr | None) -> exp.Expr | None:
+    if isinstance(rows, exp.Values) and len(rows.expressions) == 1:
+        rows = rows.expressions[0]
+    elif not isinstance(rows, exp.Select) or rows.args.get("from_") or rows.args.get("where"):
+        return None
+    return rows.expressions[0] if rows and len(rows.expressions) == 1 else None
 
 
 def _table_of(target: exp.Expr) -> exp.Expr:

@@ -153,7 +153,9 @@ class _Walk(NameReader):
         if _DATE_FUNCTION.search(name):
             arguments = [a for a in arguments if not (isinstance(a, exp.Column) and a.sql().lower() in _DATE_PARTS)]
         if self._variable([node.name, *role.path[:1]], role, node):
-            return  # An element of a collection.
+            # An element of a collection, which the key chooses.
+            self._pending.append((list(arguments), role.through(_CONDITIONAL, False)))
+            return
         self._function_result(node, role)
         if self._plan.grammar.family == "clickhouse" and _LOOK_UP.fullmatch(name):
             self._looked_up(node, role)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_core.model import ALL, ROW_EFFECTS, Effect, Places, Reference, Scope, Selector, Span, all_but
+from lineage_core.model import ALL, ROW_EFFECTS, Effect, Name, Output, Places, Reference, Scope, Selector, Span, all_but
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.frames import Frame, Source
 from lineage_core.readers.sql.plan_builder import PlanBuilder, name_parts
@@ -122,7 +122,12 @@ class NameReader:
         plan = self._plan
         if (held := plan.session.variable(parts)) is None:
             return False
-        values = []
+        values: list[Reference] = []
+        if plan.grammar.family == "bigquery" and len(parts) == 1 and role.effect not in ROW_EFFECTS:
+            places = self._frame.places(plan.fold(parts[0]))
+            if places and parts[0][0] not in "@:":
+                self._add(self._reference(parts, (*places, (self._as_column(parts[0], held, leaf),)), role), leaf)
+                return True
         for name, column in held:
             places = ((plan.read(name, plan.segments.line_of(leaf)),),)
             values.append(Reference(column, places, role.effect, into=role.into))
@@ -135,6 +140,15 @@ class NameReader:
         for value in values:
             self._add(value, leaf)
         return True
+
+    def _as_column(self, name: str, held: Sequence[tuple[Name, str]], leaf: exp.Expr) -> int:
+        """A relation to search last. Where a source's layout is unknown, its column and the variable are both read."""
+        plan, references = self._plan, []
+        for asset, column in held:
+            places = ((plan.read(asset, plan.segments.line_of(leaf)),),)
+            references.append(Reference(column, places, Effect.IDENTITY))
+            references += [Reference(None, places, Effect.FILTER)] * (column != VALUE)
+        return plan.add(Scope("", plan.span, (), (Output(name, None, tuple(references)),), implicit=True))
 
     def _placeholder(self, name: str, leaf: exp.Expr) -> None:
         """As an operand it is taken for a value. On its own it may be any columns or condition."""

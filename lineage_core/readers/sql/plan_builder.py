@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
+from lineage_core.model import Name
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sql.segments import Segments
 from lineage_core.readers.sql.session import Session
@@ -42,6 +43,14 @@ class PlanBuilder(Plan):
         super().__init__(segments.whole)
         self.session, self.segments = session, segments
         self.fold, self.grammar = session.fold, session.grammar
+
+    def read_file(self, file: Name, line: int) -> int:
+        path = file.parts[0]
+        if "*" in path or ("?" in path and not path.startswith("http")):
+            self.gap(
+                "table-pattern", f"{path} stands for every file that it matches, and is linked to none.", self.span
+            )
+        return self.read(file, line)
 
     def read_table(self, table: exp.Expr, *, in_place: bool = False) -> int:
         return self.read(self.session.table(name_parts(table)), self.segments.line_of(table), in_place=in_place)

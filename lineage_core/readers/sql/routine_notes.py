@@ -1,4 +1,4 @@
-"""The survey's notes of which routines a file defines, so that a call elsewhere can be told from an unknown one."""
+"""The survey's notes of which routines a file defines, and of what a caller elsewhere needs to know about them."""
 
 from __future__ import annotations
 
@@ -8,12 +8,25 @@ from collections.abc import Iterator
 ROUTINE = "routine:"
 DATA_FUNCTION = "function:"
 """A function that reads tables, and so is an asset. Both prefixes are followed by the last part of the name."""
+OUT_PARAMETER = "fills:"
+"""Followed by a routine's name, a colon, and a parameter's name or position."""
+BORROWED_TEMPORARY = "borrows:"
+"""Followed by the name of a `#table` that a routine uses without creating it."""
+OWN_TEMPORARY = "temporary:"
+"""Followed by the name of a temporary table that a routine creates, in a dialect where it looks like any other."""
 
 _DEFINED = re.compile(r"""\b(proc|procedure|function|macro)\s+(?:if\s+not\s+exists\s+)?([\w$#.\[\]"`-]+)""")
 _ONLY_NAMED = re.compile(r"(?:drop|on|execute|exists|--.*)\s+\Z")
 _READS = re.compile(r"\bselect\b.*?\bfrom\s+(?!dual\b)", re.DOTALL)
 _GIVES_NOTHING = re.compile(r"\breturns\s+(?:void|trigger)\b")
 _NEXT_OBJECT = re.compile(r"\n(?:create|go)\b(?!\s+(?:\w+\s+)?(?:temp|table|index))")
+_COMMENT = re.compile(r"--.*|/\*(?s:.{0,2000}?)\*/")
+_PARAMETERS = re.compile(r"\s*+\(((?:[^()]++|\([^()]*+\))*+)\)")
+_FILLED = re.compile(r"\s*+(?:(?:in\s*)?out\s++([^\s]++)|([^\s]++)\s++(?:in\s*)?out\b)")
+_HASH_TABLE = re.compile(r"(?<![\w#&'])#\w+")
+_MADE_HASH_TABLE = re.compile(r"\b(?:create\s++table|(insert\s++|merge\s++)?into)\s++\[?(#\w+)")
+_MADE_TEMPORARY = re.compile(r"\btemp(?:orary)?\s++table\s++(?:if\s++not\s++exists\s++)?(\w++)(?!\.)")
+_GLOBAL = re.compile(r"\bglobal\s++temporary\b")
 
 
 def routine_notes(lowered: str) -> Iterator[str]:
@@ -29,4 +42,22 @@ def routine_notes(lowered: str) -> Iterator[str]:
         notes[ROUTINE + name] = None
         if match[1] in ("function", "macro") and _READS.search(body) and not _GIVES_NOTHING.search(body):
             notes[DATA_FUNCTION + name] = None
+        code = _COMMENT.sub(" ", body)
+        notes |= dict.fromkeys(f"{OUT_PARAMETER}{name}:{each}" for each in _out_parameters(code))
+        notes |= dict.fromkeys(_temporary_notes(code))
     yield from notes
+
+
+def _out_parameters(code: str) -> Iterator[str]:
+    listed = _PARAMETERS.match(code)
+    for position, parameter in enumerate(re.sub(r"\([^()]*+\)", "", listed[1]).split(",") if listed else ()):
+        if filled := _FILLED.match(parameter):
+            yield from (str(position), (filled[1] or filled[2]).strip('"`'))
+
+
+def _temporary_notes(code: str) -> Iterator[str]:
+    if "#" in code:
+        made = {name for inserts, name in _MADE_HASH_TABLE.findall(code) if not inserts}
+        yield from (BORROWED_TEMPORARY + name for name in _HASH_TABLE.findall(code) if name not in made)
+    if "temp" in code:
+        yield from (OWN_TEMPORARY + name for name in _MADE_TEMPORARY.findall(_GLOBAL.sub("", code)))

@@ -10,7 +10,8 @@ from lineage_core.model.names import name_folding
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.grammar import Grammar
-from lineage_core.readers.sql.routine_notes import DATA_FUNCTION, ROUTINE
+from lineage_core.readers.sql.routine_notes import DATA_FUNCTION, OUT_PARAMETER, ROUTINE
+from lineage_core.readers.sql.stages import Stages
 from lineage_core.readers.sql.variables import Holder, Value, Variables
 
 _TEMPORARY_SCHEMAS = frozenset({"pg_temp", "_session"})
@@ -25,6 +26,9 @@ class Session:
         self.variables = Variables()
         self.records: set[str] = set()
         """The variables that are declared to hold a whole row."""
+        self.new_temporaries: list[Name] = []
+        """The temporary tables that were created since the routine began, or last called another."""
+        self._stages = Stages(lookup)
         self._routine = ""
         self._temporaries: dict[tuple[str, ...], Name] = {}
         self._aliases: dict[str, Name] = {}
@@ -52,7 +56,9 @@ class Session:
             self._temporaries[key] = Name(parts[-len(key) :], temporary=True)
         else:
             self._temporaries.pop(key, None)
-        return self.table(parts)
+        if (name := self.table(parts)).temporary:
+            self.new_temporaries.append(name)
+        return name
 
     def drop(self, parts: Sequence[str]) -> Name:
         name = self.table(parts)
@@ -60,7 +66,9 @@ class Session:
         return name
 
     def file(self, path: str) -> Name:
-        return self._lookup.file_name(revealed(path))
+        path = revealed(path)
+        is_staged = self.grammar.family == "snowflake" and path.startswith("@")
+        return self._lookup.file_name(self._stages.resolved(path) if is_staged else path)
 
     def has_header(self, file: Name) -> bool:
         return self._lookup.has_header(file)
@@ -79,15 +87,28 @@ class Session:
     def has_routine(self, parts: Sequence[str]) -> bool:
         return bool(self._lookup.find_noted(ROUTINE + parts[-1].lower()))
 
+    def fills_parameter(self, routine: Sequence[str], parameter: str | int) -> bool:
+        """Whether the routine declares it OUT. A number is a position."""
+        return self.is_noted(f"{OUT_PARAMETER}{routine[-1]}:{parameter}")
+
+    def is_noted(self, note: str) -> bool:
+        return bool(self._lookup.find_noted(note.lower()))
+
+    @property
+    def program_label(self) -> str:
+        return next(iter(self._lookup.sources))
+
     @contextmanager
     def routine(self, name: str) -> Iterator[None]:
         """What a routine declares or sets ends with it."""
         outer = self.variables, self._routine, self._aliases, self._fired_on, self.records, self.schemas
         self.variables, self._routine = self.variables.inside(name), name
         self._aliases, self._fired_on, self.records = {}, {}, set(self.records)
+        temporaries, self.new_temporaries = self.new_temporaries, []
         try:
             yield
         finally:
+            self.new_temporaries = temporaries
             self.variables, self._routine, self._aliases, self._fired_on, self.records, self.schemas = outer
 
     def alias(self, name: str, table: Name) -> None:

@@ -171,7 +171,7 @@ class SourceReader:
             or (family == "snowflake" and parts[0].startswith("@"))
         )
         if is_file:
-            return plan.read(plan.session.file(path), plan.segments.line_of(node))
+            return plan.read_file(plan.session.file(path), plan.segments.line_of(node))
         if family == "bigquery" and path.endswith("*"):
             message = f"{path} stands for every table whose name starts so, and is linked to none of them."
             plan.gap("table-pattern", message, plan.segments.around(node))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_core.model import ALL, Effect, Output, Reference, Scope, Span
+from lineage_core.model import ALL, Effect, Name, Output, Reference, Scope, Span
 from lineage_core.readers.sql.expressions import ExpressionReader
 from lineage_core.readers.sql.frames import Frame, Source
 from lineage_core.readers.sql.methods import is_method
@@ -29,6 +29,7 @@ _ONE_COLUMN = re.compile(
 )
 _BUILT_IN = re.compile(r"jsonb?_\w+|xmltable|nodes|stack|inline(_outer)?|parse_url_tuple|generator|table|pg_\w+")
 _FILE_READER = re.compile(r"read_\w+|\w+_scan")
+_NAMING_OPTIONS = frozenset({"names", "column_names", "columns"})
 
 
 class TableFunctions:
@@ -64,10 +65,11 @@ class TableFunctions:
         """A function that reads files, or one that is the workspace's own."""
         plan, function = self._plan, parts[-1].lower()
         line, arguments = plan.segments.line_of(call), self._arguments(call)
-        if _FILE_READER.fullmatch(function) and arguments:
+        if (_FILE_READER.fullmatch(function) and arguments) or (function == "openrowset" and len(arguments) == 1):
             paths = arguments[0].expressions if isinstance(arguments[0], exp.Array) else arguments[:1]
             if paths and all(path.is_string for path in paths):
-                return plan.by_name([plan.read(plan.session.file(path.name), line) for path in paths])
+                names = _given_names(arguments[1:]) if "csv" in function else []
+                return plan.by_name([self._file(plan.session.file(path.name), names, line) for path in paths])
         elif not isinstance(call, exp.Anonymous) or _is_built_in(function):
             return None
         if name := plan.session.function(parts):
@@ -76,6 +78,11 @@ class TableFunctions:
         message = f"{'.'.join(parts)}(...) gives rows, and what it reads to make them is not known."
         plan.gap("table-function", message, plan.segments.around(call))
         return None
+
+    def _file(self, file: Name, names: Sequence[str], line: int) -> int:
+        """Without a header to replace, the file's fields are taken to have the names that are given."""
+        relation = self._plan.read_file(file, line)
+        return self._plan.renamed(relation, names) if names and self._plan.session.has_header(file) else relation
 
     def _computed_rows(self, call: exp.Expr, function: str, alias: str, names: Sequence[str], frame: Frame) -> int:
         span = self._plan.segments.around(call)
@@ -128,6 +135,13 @@ class TableFunctions:
         element = Output(ALL, span, (Reference(names[0], ((relation,),), Effect.IDENTITY),))
         fields = plan.add(Scope("", span, (), (element,), implicit=True))
         return Source((plan.fold(names[0]),), relation, True, fields)
+
+
+def _given_names(options: Sequence[exp.Expr]) -> list[str]:
+    for option in options:
+        if isinstance(option, exp.EQ | exp.PropertyEQ) and option.this.name.lower() in _NAMING_OPTIONS:
+            return [each.name for each in option.expression.expressions]
+    return []
 
 
 def _is_built_in(function: str) -> bool:

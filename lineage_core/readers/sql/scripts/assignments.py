@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from sqlglot import exp
 
-from lineage_core.model import Effect, Mode, Output, Reference, Scope, Write
+from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Write
 from lineage_core.readers.sql.changes import ChangeReader
 from lineage_core.readers.sql.frames import Frame
 from lineage_core.readers.sql.grammar import UnparsableError
 from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError
-from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.code import Code, joined
 from lineage_core.readers.sql.scripts.guesses import guessed_reads, report_unread
 from lineage_core.readers.sql.scripts.lexis import form
 from lineage_core.readers.sql.scripts.script import Script
@@ -20,12 +20,15 @@ from lineage_core.readers.sql.scripts.strings import possible_texts
 from lineage_core.readers.sql.variables import VALUE, Holder, Value
 
 _MOST_HOLDERS = 16
+_KEEP_WITHOUT_A_ROW = frozenset({"tsql", "mysql"})
+"""In these, a SELECT that finds nothing leaves its variables as they were."""
 
 _QUERY = form(r"[\s(]*(?:SELECT|WITH|VALUES)\b")
 _OPERAND = form(r"\(~\)~(?!\s|\Z|(?:UNION|EXCEPT|INTERSECT|MINUS|ORDER|LIMIT)\b)")
 
 _WORD = re.compile(r"(?<![\w.@'])(?!\d|NULL\b|N')([@\w$#]++(?:\.\w++)*+)(?!%[A-Z])(\s*\()?")
-_SUBSCRIPT = re.compile(r"\s*[(\[][^.]*[)\]]")
+_SUBSCRIPT = re.compile(r"\(\s*+\)|\[[^\[\]]*+\]")
+_GROUPS = form(r"\bGROUP BY\b|\bHAVING\b")
 
 
 def is_query(code: Code) -> bool:
@@ -33,12 +36,13 @@ def is_query(code: Code) -> bool:
     return bool(_QUERY.match(code.mask)) and not _OPERAND.match(code.flat)
 
 
-def may_hold_data(script: Script, expression: Code) -> bool:
+def may_hold_data(script: Script, expression: Code, *, ignoring: Container[Name] = ()) -> bool:
     """Most expressions in a routine are bookkeeping, which need not be parsed at all."""
     session = script.session
     for word in _WORD.finditer(expression.mask):
         parts = expression.bare[word.start(1) : word.end(1)].split(".")
-        if word[1] == "SELECT" or session.variable(parts) or (word[2] and session.function(parts)):
+        is_held = any(name not in ignoring for name, _ in session.variable(parts) or ())
+        if word[1] == "SELECT" or is_held or (word[2] and session.function(parts)):
             return True
     return False
 
@@ -53,19 +57,34 @@ def lowered_query(script: Script, query: Code, statement: Code) -> tuple[PlanBui
 
 def assign(script: Script, statement: Code, target: Code, value: Code, *, appends: bool = False) -> None:
     """`target := value`. With `appends`, the value is added to what the variable holds."""
-    name, variables = _variable_name(target), script.session.variables
+    name, variables = variable_name(script, target), script.session.variables
     before = variables.get(name) or Value()
     texts = possible_texts(variables, value, before.texts if appends else None)
-    if not may_hold_data(script, value):
-        variables.declare(name, Value(before.holders if appends or _is_element(target) else (), texts))
-        return
-    copied = variables.get(value.text)
-    if copied and all(holder.is_record for holder in copied.holders):
-        variables.declare(name, copied)
-        return
-    select_into(script, statement, value, [target], kind="assign")
-    holders = (variables.get(name) or Value()).holders
-    variables.declare(name, Value((*before.holders, *holders) if appends or _is_element(target) else holders, texts))
+    keys = [target.cut(each.start() + 1, each.end() - 1) for each in _SUBSCRIPT.finditer(target.flat)]
+    kept = before.holders if appends or keys else ()
+    keys = [key for key in keys if may_hold_data(script, key)]
+    copied, fields = variables.get(value.text), variables.fields(value.text)
+    if copied and (copied.holders or fields) and all(holder.is_record for holder in copied.holders):
+        _store(script, target, copied)
+        for field, held in fields.items():
+            _store(script, target, held, field)
+    elif keys or may_hold_data(script, value):
+        # The key decides which element has the value.
+        query = joined([value, keys[0].after(" WHERE ")]) if keys and not is_query(value) else value
+        select_into(script, statement, query, [target], kind="assign")
+        variables.declare_again(name, (variables.get(name) or Value()).also(kept)._replace(texts=texts))
+    else:
+        _store(script, target, Value(kept, texts))
+
+
+def _store(script: Script, target: Code, value: Value, field: str = "") -> None:
+    """Setting an element of a collection leaves the others."""
+    variables, name = script.session.variables, ".".join(filter(None, [variable_name(script, target), field]))
+    if _SUBSCRIPT.search(target.flat):
+        before = variables.get(name) or Value()
+        variables.declare_again(name, value.also(before.holders)._replace(partial=True))
+    else:
+        variables.declare(name, value)
 
 
 def select_into(
@@ -78,17 +97,30 @@ def select_into(
         report_unread(script, statement, error)
         unknown_source(script, statement, targets, "")
         return
+    variables = script.session.variables
+    names = [variable_name(script, target) for target in targets]
+    before = [variables.get(name) or Value() for name in names]
     bind(script, plan, scope, targets, record=len(targets) == 1 and (record or is_wide))
     script.add_plan(plan, kind)
+    if kind == "select" and script.family in _KEEP_WITHOUT_A_ROW and _may_find_no_row(query, plan.scopes[scope]):
+        for name, earlier in zip(names, before, strict=True):
+            variables.declare_again(name, (variables.get(name) or Value()).also(earlier.holders))
+            _gather(script, statement, name)
+
+
+def _may_find_no_row(query: Code, select: Scope) -> bool:
+    values = (each for output in select.outputs if isinstance(output, Output) for each in output.references)
+    is_total = any(each.effect is Effect.AGGREGATION for each in values) and not _GROUPS.search(query.flat)
+    return bool(select.sources or select.rows) and not is_total
 
 
 def bind(script: Script, plan: PlanBuilder, scope: int, targets: Sequence[Code], *, record: bool) -> None:
     """Add the writes that give a scope's columns to variables, by position."""
     variables = script.session.variables
     for position, target in enumerate(targets):
-        name = _variable_name(target)
+        name = variable_name(script, target)
         if not plan.inputs:
-            variables.declare(name)
+            _store(script, target, Value())
             continue
         table, _, field = name.rpartition(".")
         fired_on = script.session.trigger_row(table) if field else None
@@ -100,7 +132,7 @@ def bind(script: Script, plan: PlanBuilder, scope: int, targets: Sequence[Code],
             continue
         asset = variables.new_asset(name)
         plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=written))
-        variables.declare(name, Value((Holder(asset, record),)))
+        _store(script, target, Value((Holder(asset, record),)))
 
 
 def gather(script: Script, heading: Code) -> None:
@@ -108,23 +140,38 @@ def gather(script: Script, heading: Code) -> None:
 
     Otherwise each use of a running total would read every earlier assignment, and cost would grow as the square.
     """
+    values = script.session.variables.values
+    for name in [name for name, value in values.items() if len(value.holders) > _MOST_HOLDERS]:
+        _gather(script, heading, name)
+
+
+def _gather(script: Script, heading: Code, name: str) -> None:
     variables = script.session.variables
-    if script.context.looping:
-        return  # A loop's second round is compared with its first, assignment by assignment.
-    for name, value in [each for each in variables.values.items() if len(each[1].holders) > _MOST_HOLDERS]:
-        if not any(holder.is_record for holder in value.holders):
-            plan, asset = script.plan(heading), variables.new_asset(name)
-            plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=_any_of(plan, value.holders)))
+    value = variables.get(name) or Value()
+    # A loop's second round is compared with its first, assignment by assignment.
+    if len(value.holders) > _MOST_HOLDERS and not script.context.looping:
+        plan, asset = script.plan(heading), variables.new_asset(name)
+        records = [holder for holder in value.holders if holder.is_record]
+        if len(scalars := [holder for holder in value.holders if not holder.is_record]) > 1:
+            plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=_any_of(plan, scalars)))
             script.add_plan(plan, "branches")
-            variables.values[name] = value._replace(holders=(Holder(asset, False),))
+            variables.values[name.casefold()] = value._replace(holders=(*records, Holder(asset, False)))
 
 
-def unknown_source(script: Script, statement: Code, targets: Sequence[Code], why: str) -> None:
-    """What is built from these variables must not look as if it had no source."""
+def unknown_source(script: Script, statement: Code, targets: Sequence[Code], why: str, *, surely: bool = True) -> None:
+    """What is built from these variables must not look as if it had no source.
+
+    Unless they are `surely` set, they may keep what they held. One mark is then enough, however often that happens.
+    """
     plan, variables = script.plan(statement), script.session.variables
-    for name in map(_variable_name, targets):
+    for target in targets:
+        name = variable_name(script, target)
         plan.writes.append(Write(variables.new_asset(name), Mode.REPLACE, "variable"))
-        variables.declare(name, Value((Holder(plan.writes[-1].name, True),)))
+        holder = Holder(plan.writes[-1].name, True)
+        if surely:
+            _store(script, target, Value((holder,)))
+        else:
+            variables.add_unknown(name, holder)
     if targets:
         script.add_plan(plan, "assign")
         message = why or "What these variables get here is not known."
@@ -138,16 +185,16 @@ def fetch(script: Script, statement: Code, cursor: Code, targets: Sequence[Code]
         return
     whole = len(targets) == 1 and (record or script.session.is_record(targets[0].text))
     if whole:
-        variables.declare(_variable_name(targets[0]), Value(rows.holders))
+        _store(script, targets[0], Value(rows.holders))
         return
-    names = list(map(_variable_name, targets))
+    names = [variable_name(script, target) for target in targets]
     if all((variables.get(name) or Value()).fetched == (rows.holders, n) for n, name in enumerate(names)):
         return  # The FETCH at the foot of a loop gives nothing that the one before the loop did not.
     plan = script.plan(statement)
     bind(script, plan, _any_of(plan, rows.holders) if rows.holders else 0, targets, record=False)
     script.add_plan(plan, "fetch")
     for position, name in enumerate(names):
-        variables.declare(name, (variables.get(name) or Value())._replace(fetched=(rows.holders, position)))
+        variables.declare_again(name, (variables.get(name) or Value())._replace(fetched=(rows.holders, position)))
 
 
 def read_only(script: Script, statement: Code, expression: Code, kind: str) -> None:
@@ -157,8 +204,12 @@ def read_only(script: Script, statement: Code, expression: Code, kind: str) -> N
     try:
         script.add_plan(lowered_query(script, expression, statement)[0], kind)
     except (UnparsableError, UnsupportedError) as error:
-        message = f"This expression cannot be read, so what it uses is not known: {error}."
-        script.gap("unreadable-expression", message, statement, reads=guessed_reads(expression, script.session))
+        report_expression(script, statement, expression, error)
+
+
+def report_expression(script: Script, statement: Code, expression: Code, error: Exception) -> None:
+    message = f"This expression cannot be read, so what it uses is not known: {error}."
+    script.gap("unreadable-expression", message, statement, reads=guessed_reads(expression, script.session))
 
 
 def give_back(script: Script, statement: Code, value: Code) -> None:
@@ -179,10 +230,8 @@ def _any_of(plan: PlanBuilder, holders: Sequence[Holder]) -> int:
     return plan.stacked([plan.read(holder.name, plan.span.start_line) for holder in holders])
 
 
-def _variable_name(target: Code) -> str:
+def variable_name(script: Script, target: Code) -> str:
     """An element of a collection stands for the whole."""
-    return _SUBSCRIPT.sub("", "".join(target.bare.split())).replace('"', "")
-
-
-def _is_element(target: Code) -> bool:
-    return bool(_SUBSCRIPT.search(target.mask))
+    cuts = [0, *(at for each in _SUBSCRIPT.finditer(target.flat) for at in each.span()), len(target.text)]
+    name = "".join("".join(target.bare[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True)).split())
+    return ".".join(script.session.variables.unqualified(name.replace('"', "").split(".")))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
-from lineage_core.readers.sql.scripts import assignments, declarations, routines
+from lineage_core.readers.sql.scripts import assignments, cursors, declarations, routines, shared_variables
 from lineage_core.readers.sql.scripts.code import Code, joined
-from lineage_core.readers.sql.scripts.flow import Branches
+from lineage_core.readers.sql.scripts.flow import Branches, Handlers
 from lineage_core.readers.sql.scripts.lexis import TEXT, form
+from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.structure import TRANSACTION, StructureReader
 
 _SQL_PLUS = form(
@@ -19,7 +21,7 @@ _HANDLER = form(r"DECLARE \w+ HANDLER FOR(?:~,?~(?:SQLSTATE(?: VALUE)? '_*'|NOT 
 _ATOMIC = form(r"(?:NOT )?ATOMIC\b")
 _EACH_ROW = form(r"[^;]*?\bFOR EACH ROW\b(?: (?:FOLLOWS|PRECEDES) \S+)?")
 _FOR = form(r"FOR(?:EACH)? (?P<targets>.*?) (?:IN|AS)\b(?: ARRAY\b| REVERSE\b)?")
-_CURSOR_CALL = form(r"<name>~(?:\(~\))?")
+_CURSOR_CALL = form(r"<name>~(?:\((?P<arguments>~)\))?")
 _ROUTINE_END = form(r"END\b(?: (?!BEGIN\b|CREATE\b)<name>(?=~;))?")
 
 _BODY_WORDS = frozenset({"AS", "BEGIN", "DECLARE", "DO", "INSERT", "UPDATE", "DELETE", "SELECT", "CALL", "RETURN"})
@@ -27,15 +29,18 @@ _DML = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "EXECUTE"})
 
 
 class BlockReader(StructureReader):
+    def __init__(self, script: Script, code: Code) -> None:
+        super().__init__(script, code)
+        self._put_off: list[tuple[Code, Callable[[], None]]] | None = None
+        """The handlers that the current block has declared, each with a function that reads it."""
+        self._in_handler = False
+
     def structure(self, word: str) -> bool:
         cursor, script = self.cursor, self.script
         if script.family == "oracle" and not script.context.procedural and cursor.looks_at(_SQL_PLUS):
             self.single(cursor.line().split(";")[0])
         elif handler := cursor.match(_HANDLER):
-            branches = Branches(script)
-            with branches.branch(cursor.code.group(handler)):
-                self.statement()
-            branches.close(exhaustive=False)
+            self._handler(cursor.code.group(handler))
         elif (word == "BEGIN" and not cursor.looks_at(TRANSACTION)) or (word == "DECLARE" and self._has_sections()):
             with script.within(procedural=True):
                 self._block()
@@ -51,16 +56,59 @@ class BlockReader(StructureReader):
             family in ("postgres", "redshift") and self.script.context.procedural
         )
 
+    def _handler(self, heading: Code) -> None:
+        """MySQL declares it first, but it runs later. So it is read last, unless the block may use what it sets."""
+        script, trail = self.script, self.script.session.variables.trail
+        rewind, start, again = script.checkpoint(), len(trail), self.from_here(self._handler_body)
+        branches = Branches(script)
+        with branches.branch(heading):
+            again()
+        branches.close(exhaustive=False)
+        if self._put_off is not None and not self._in_handler and not any(each.holders for _, each in trail[start:]):
+            rewind()
+            self._put_off.append((heading, again))
+
+    def _handler_body(self) -> None:
+        outer, self._in_handler = self._in_handler, True
+        self.statement()
+        self._in_handler = outer
+
     def _block(self, *, declares: bool = False) -> None:
-        cursor = self.cursor
-        if declares or cursor.peek() == "DECLARE":
-            self._declarations()
-        if cursor.accept("BEGIN"):
-            cursor.match(_ATOMIC)
-            self.statements("END", "EXCEPTION")
-        if cursor.accept("EXCEPTION"):
-            self._cases(None, exhaustive=False)
-        cursor.match(_ROUTINE_END)
+        script, line = self.script, self.cursor.code.span_at(self.cursor.at, self.cursor.at + 1).start_line
+        read = self.from_here(lambda: self._sections(declares=declares))
+        if script.family == "oracle":
+            shared_variables.read_block(script, line, read)
+        else:
+            read()
+        self.cursor.match(_ROUTINE_END)
+
+    def _sections(self, *, declares: bool) -> None:
+        cursor, script, variables = self.cursor, self.script, self.script.session.variables
+        outer, self._put_off = self._put_off, []
+        with variables.block():
+            if declares or cursor.peek() == "DECLARE":
+                self._declarations()
+            handlers, start = Handlers(script), len(variables.trail)
+            if cursor.accept("BEGIN"):
+                cursor.match(_ATOMIC)
+                self.statements("END", "EXCEPTION")
+            if cursor.peek() == "EXCEPTION":
+                handlers.start(cursor.take())
+                self._cases(handlers)
+            elif self._put_off:
+                self._declared_handlers(handlers, self._put_off)
+            if script.sharing and script.sharing[-1].members:
+                shared_variables.publish_block(script, self.since(cursor.at - 1), start)
+        self._put_off = outer
+
+    def _declared_handlers(self, handlers: Handlers, declared: list[tuple[Code, Callable[[], None]]]) -> None:
+        back = self.from_here(lambda: None)
+        handlers.start(declared[0][0])
+        for heading, read in declared:
+            with handlers.branch(heading):
+                read()
+        handlers.close()
+        back()
 
     def _declarations(self) -> None:
         cursor = self.cursor
@@ -69,6 +117,7 @@ class BlockReader(StructureReader):
                 continue
             if self.script.family == "oracle" and (member := cursor.match(routines.MEMBER)):
                 self.routine(member)
+                shared_variables.note_member(self.script, cursor.code.group(member, "name"), self.since(member.start()))
             else:
                 self._declaration(cursor.statement())
 
@@ -89,14 +138,12 @@ class BlockReader(StructureReader):
 
     def _case(self) -> None:
         self.cursor.take()
-        self._cases(self.cursor.until({"WHEN"}), exhaustive=False)
+        self._cases(Branches(self.script, self.cursor.until({"WHEN"})))
         self._end("CASE")
 
-    def _cases(self, subject: Code | None, *, exhaustive: bool) -> None:
-        """The WHENs of a CASE, or with no subject, of an exception section."""
-        cursor, branches = self.cursor, Branches(self.script)
-        if subject:
-            assignments.read_only(self.script, subject, subject, "condition")
+    def _cases(self, branches: Branches) -> None:
+        """The WHENs of a CASE, or of an exception section."""
+        cursor, exhaustive = self.cursor, False
         while (word := cursor.peek()) in ("WHEN", "ELSE"):
             start, exhaustive = cursor.at, word == "ELSE"
             cursor.take()
@@ -115,16 +162,13 @@ class BlockReader(StructureReader):
     def _loop(self) -> None:
         cursor, script, start = self.cursor, self.script, self.cursor.at
         word = cursor.take().mask
-        if word not in ("LOOP", "REPEAT"):
-            rest = cursor.until({"LOOP", "DO"})
-            heading = self.since(start)
-            if word == "WHILE":
-                assignments.read_only(script, heading, rest, "condition")
-            else:
-                self.single(heading, lambda: self._for(heading))
+        rest = None if word in ("LOOP", "REPEAT") else cursor.until({"LOOP", "DO"})
         heading = self.since(start)
-        cursor.accept("LOOP", "DO")
-        self.loop(heading, lambda: self.statements("END", "UNTIL"))
+        with script.session.variables.block():
+            if word.startswith("FOR"):
+                self.single(heading, lambda: self._for(heading))
+            cursor.accept("LOOP", "DO")
+            self.loop(heading, lambda: self.statements("END", "UNTIL"), rest if word == "WHILE" else None)
         if cursor.accept("UNTIL"):
             condition = cursor.until({"END"})
             assignments.read_only(script, condition, condition, "condition")
@@ -135,14 +179,19 @@ class BlockReader(StructureReader):
         if (found := _FOR.match(heading.flat)) is None:
             return
         targets, source = heading.group(found, "targets").split(), heading.cut(found.end())
-        named = _CURSOR_CALL.fullmatch(source.flat)
+        named, counts = _CURSOR_CALL.fullmatch(source.flat), ".." in source.flat or re.search(r"\bTO\b", source.flat)
+        # Over a query or an array, PL/pgSQL fills a variable that is declared outside.
+        if counts or named or script.family not in ("postgres", "redshift"):
+            for target in targets * heading.mask.startswith("FOR "):
+                script.session.variables.introduce(target.text)
         if len(targets) > 1 and assignments.is_query(source):
             assignments.select_into(script, heading, source, targets, kind="cursor")
         elif assignments.is_query(source) or source.mask.startswith("EXECUTE"):
-            declarations.open_for(script, heading, targets[0], source)
-        elif ".." in source.flat or re.search(r"\bTO\b", source.flat):
+            cursors.open_for(script, heading, targets[0], source)
+        elif counts:
             script.session.variables.declare(targets[0].text)
         elif named and heading.mask.startswith("FOR "):
+            cursors.open_declared(script, source, named)
             assignments.fetch(script, heading, source.group(named, "name"), targets, record=True)
         else:
             assignments.assign(script, heading, targets[0], source)

@@ -1,138 +1,43 @@
-"""Code that runs other code: dynamic SQL, and calls to procedures."""
+"""Calls to procedures, whose own statements are read where they are defined. Values are not followed in or out."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from lineage_core.model import Call, Mode, Name, Operation, Severity, Write
-from lineage_core.readers.placeholders import has_placeholder
-from lineage_core.readers.sql.scripts import assignments
-from lineage_core.readers.sql.scripts.code import Code, joined
-from lineage_core.readers.sql.scripts.guesses import guessed_reads, guessed_writes
+from lineage_core.model import Mode, Write
+from lineage_core.readers.sql.scripts import assignments, dynamic_sql, shared_variables, temporaries
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.guesses import guessed_reads
 from lineage_core.readers.sql.scripts.lexis import form
 from lineage_core.readers.sql.scripts.moves import sp_rename
 from lineage_core.readers.sql.scripts.script import Script
-from lineage_core.readers.sql.scripts.strings import possible_texts
-from lineage_core.readers.sql.variables import Value
 
-_MOST_NESTED = 5
-_CLAUSE = form(r"\b(?:BULK COLLECT )?(?:RETURNING )?(INTO|USING|AT)\b(?: STRICT\b)?")
 _BUILT_IN = re.compile(
     r"(?i)(?:\w+\.)*(?:[sx]p_|dbms_|utl_|pg_|sys\.|msdb\.|raise_application_error|system\$|bq\.|htp\.|set_config|setval)"
 )
-_HOLE = re.compile("\ue07b")
-_OUTPUT = form(r"(?P<variable>@\w+) OUT(?:PUT)?\b")
-
-
-def execute(script: Script, statement: Code, match: re.Match[str]) -> None:
-    """EXECUTE IMMEDIATE and its relatives, with any INTO and USING."""
-    rest = statement.cut(match.end())
-    clauses = list(_CLAUSE.finditer(rest.flat))
-    ends = [*(clause.start() for clause in clauses), len(rest.text)]
-    parts = {clause[1]: rest.cut(clause.end(), end) for clause, end in zip(clauses, ends[1:], strict=True)}
-    targets = parts["INTO"].split() if "INTO" in parts else []
-    run(script, statement, rest.cut(0, ends[0]), targets, parts["USING"].split() if "USING" in parts else [])
-
-
-def run(
-    script: Script,
-    statement: Code,
-    expression: Code,
-    targets: Sequence[Code] = (),
-    arguments: Sequence[Code] = (),
-    *,
-    record: bool = False,
-) -> None:
-    """Constant text is read like any other. Text with parts that are only known at run time is a gap."""
-    texts = possible_texts(script.session.variables, expression)
-    if not texts or len(script.context.via) >= _MOST_NESTED:
-        script.gap("dynamic-sql", "This runs SQL that is only put together at run time.", statement, anywhere=True)
-        assignments.unknown_source(script, statement, targets, "They get the result of SQL that is not known.")
-        return
-    call = Call("executed", replace(statement.span, via=()))
-    for pieces in texts:
-        code = joined(pieces, generated=True)
-        _bind_arguments(script, code, arguments)
-        counts = len(script.operations), len(script.diagnostics), script.statements, script.understood
-        optional = script.context.optional or len(texts) > 1
-        # Executed text is plain SQL, in which SELECT INTO makes a table.
-        with script.within(via=(*script.context.via, call), optional=optional, procedural=False):
-            if targets:
-                assignments.select_into(script, statement, code.cut(0), targets, record=record)
-            else:
-                script.read(code)
-        script.statements, script.understood = counts[2:]
-        _own_up(script, statement, code, *counts[:2])
-
-
-def _bind_arguments(script: Script, code: Code, arguments: Sequence[Code]) -> None:
-    variables = script.session.variables
-    marks = dict.fromkeys(re.findall(r"(?<![:\w]):\w+", code.mask)) if script.family == "oracle" else {}
-    names = [*marks] or [f"${number}" for number in range(1, len(arguments) + 1)]
-    for name, argument in zip(names, arguments, strict=False):
-        variables.declare(name, Value((variables.get(argument.text) or Value()).holders))
-
-
-def _own_up(script: Script, statement: Code, code: Code, operations: int, diagnostics: int) -> None:
-    """Text in a string never aborts a refresh, and a name with an unknown part is no name to link by."""
-    found, doubts = script.operations[operations:], script.diagnostics[diagnostics:]
-    if not _HOLE.search(code.bare):
-        script.diagnostics[diagnostics:] = [
-            replace(each, severity=Severity.WARNING) if each.severity is Severity.ERROR else each for each in doubts
-        ]
-        return
-    if not found and not doubts:
-        return
-    kept = [replace(each, inferred=True) for each in found if not any(map(_is_unknown, _names(each)))]
-    script.operations[operations:], script.diagnostics[diagnostics:] = kept, []
-    whole, session = code.cut(0), script.session
-    writes = [*(write.name for each in found for write in each.outputs), *guessed_writes(whole, session)]
-    reads = [*(read.name for each in found for read in each.inputs), *guessed_reads(whole, session)]
-    anywhere = len(kept) < len(found) or bool(doubts)
-    message = "This runs SQL with parts that are only known at run time, so it may do more than is shown."
-    known = [[name for name in dict.fromkeys(side) if not _is_unknown(name)] for side in (writes, reads)]
-    script.gap("dynamic-sql", message, statement, known[0], known[1], anywhere=anywhere)
-
-
-def _names(operation: Operation) -> list[Name]:
-    return [*(read.name for read in operation.inputs), *(write.name for write in operation.outputs)]
-
-
-def _is_unknown(name: Name) -> bool:
-    return "{" in str(name) or has_placeholder(str(name))
+_BUILT_IN_READER = re.compile(
+    r"(?i)(?:sys\.)?(?:dbms|utl)_\w+\.(?:get_|read|unpack_|dequeue|column_value|variable_value)"
+)
+_VARIABLE_ARGUMENT = form(r"(?:<parameter>~(?:=>|:=)~)?(?P<variable>:?<name>(?:~\(~\)(?:\.\w+)?)?)\Z")
+_FUNCTION_CALL = form(r"(?<![\w.$#])(?P<name>[\w.$#]++)\s*+\((?P<arguments>\s*+)\)")
 
 
 def call(script: Script, statement: Code, match: re.Match[str]) -> None:
-    """A procedure's own statements are read where it is defined. Values are not followed through its parameters."""
     parts = statement.group(match, "name").name()
     name, arguments = ".".join(parts), statement.cut(match.end()).unwrapped().split()
     leaf = parts[-1].lower()
     if leaf == "sp_rename":
         sp_rename(script, statement, arguments)
     elif leaf in ("sp_executesql", "exec_ddl_statement") and arguments:
-        _execute_sql(script, statement, arguments)
+        dynamic_sql.sp_executesql(script, statement, arguments)
     elif prepared := script.session.variables.get(f"prepared {name}"):
         script.session.variables.declare("prepared", prepared)
-        run(script, statement, statement.standing_for("prepared"))
+        dynamic_sql.run(script, statement, statement.standing_for("prepared"))
     elif not _BUILT_IN.match(name) or script.session.has_routine(parts):
         _procedure(script, statement, parts, arguments)
-
-
-def _execute_sql(script: Script, statement: Code, arguments: Sequence[Code]) -> None:
-    variables, outputs = script.session.variables, []
-    for argument in arguments[2:]:
-        if len(sides := argument.split("=")) == 2:
-            passed = _OUTPUT.match(sides[1].mask)
-            outer = sides[1].group(passed, "variable").text if passed else sides[1].text
-            variables.declare(sides[0].text, Value((variables.get(outer) or Value()).holders))
-            outputs += [(outer, sides[0].text)] * bool(passed)
-    first = arguments[0]
-    run(script, statement, first.cut(named.end()) if (named := re.match(r"@\w+\s*=", first.mask)) else first)
-    for outer, inner in outputs:
-        variables.declare(outer, variables.get(inner))
+    elif _BUILT_IN_READER.match(name):
+        _fill_arguments(script, statement, parts, arguments)
 
 
 def _procedure(script: Script, statement: Code, parts: Sequence[str], arguments: Sequence[Code]) -> None:
@@ -140,14 +45,50 @@ def _procedure(script: Script, statement: Code, parts: Sequence[str], arguments:
     if session.variables.get(parts[0]) and len(parts) > 1:
         return  # A method of a collection.
     if not session.has_routine(parts) and name.casefold() not in script.reported_calls:
-        script.reported_calls.add(name.casefold())
+        script.reported_calls[name.casefold()] = None
         message = f"{name} is called here, but is not among the files, so what it reads and writes is not known."
         script.gap("unknown-routine", message, statement, anywhere=True)
-    if passed := [each for each in arguments if assignments.may_hold_data(script, each.split(r"=>?")[-1])]:
+    # What came out of one call, such as the id of a log entry, has its gap already.
+    values = (each.split(r"=>?")[-1] for each in arguments)
+    if passed := [
+        each for each in values if assignments.may_hold_data(script, each, ignoring=session.variables.unknown)
+    ]:
         reads = [read for each in passed for read in guessed_reads(each, session)]
         script.gap("passed-to-routine", f"Values are not followed into {name}.", statement, reads=reads)
-    outputs = [statement.group(each, "variable") for each in _OUTPUT.finditer(statement.mask)]
-    assignments.unknown_source(script, statement, outputs, f"Values are not followed out of {name}.")
+    temporaries.mark_lent(script, statement)
+    shared_variables.after_call(script, parts[-1])
+    if script.family == "tsql":
+        outputs = [statement.group(each, "variable") for each in dynamic_sql.OUTPUT_ARGUMENT.finditer(statement.mask)]
+        assignments.unknown_source(script, statement, outputs, f"Values are not followed out of {name}.")
+    elif not statement.mask.startswith("PERFORM "):
+        _fill_arguments(script, statement, parts, arguments)
+
+
+def functions_called(script: Script, statement: Code) -> None:
+    """In PL/SQL, a function in an assignment may have OUT parameters too, and may set a package's variables."""
+    for found in _FUNCTION_CALL.finditer(statement.flat):
+        if script.session.has_routine(parts := statement.group(found, "name").name()):
+            shared_variables.after_call(script, parts[-1])
+            _fill_arguments(script, statement, parts, statement.group(found, "arguments").split())
+
+
+def _fill_arguments(script: Script, statement: Code, parts: Sequence[str], arguments: Sequence[Code]) -> None:
+    """A call does not say which arguments are OUT. Those of a routine that is not among the files may all be."""
+    session, filled = script.session, []
+    is_known = session.has_routine(parts)
+    for position, argument in enumerate(arguments):
+        if (found := _VARIABLE_ARGUMENT.match(argument.flat)) is None:
+            continue
+        variable = argument.group(found, "variable")
+        if is_known:
+            is_filled = session.fills_parameter(parts, argument.group(found, "parameter").text or position)
+        else:
+            is_filled = variable.text.startswith("@") or session.variables.is_assignable(variable.name()[0])
+        filled += [variable] * is_filled
+    why = f"Values are not followed out of {'.'.join(parts)}."
+    assignments.unknown_source(script, statement, filled, why, surely=False)
+    for variable in filled * is_known:
+        session.variables.forget_texts(assignments.variable_name(script, variable))
 
 
 def insert_from_call(script: Script, statement: Code, match: re.Match[str]) -> None:
@@ -157,9 +98,4 @@ def insert_from_call(script: Script, statement: Code, match: re.Match[str]) -> N
     script.add_plan(plan, "insert")
     message = "The rows come from a procedure or from dynamic SQL, and are not followed back through it."
     script.gap("unknown-value", message, statement, [table])
-
-
-def prepare(script: Script, statement: Code, match: re.Match[str]) -> None:
-    variables, rest = script.session.variables, statement.cut(match.end())
-    texts = ((rest,),) if match["how"] == "AS" else possible_texts(variables, rest)
-    variables.declare(f"prepared {statement.group(match, 'name').text}", Value((), texts))
+    temporaries.mark_lent(script, statement)

@@ -44,6 +44,11 @@ _BEFORE_TABLE = re.compile(r"(?i)\b(?:from|join|into|table|view|update|exists|us
 _BETWEEN_STATEMENTS = re.compile(r"(?:\A|[;\0])\s*\Z")
 _QUOTES = "'\""
 _SENDS_QUERY = re.compile(r"\\(?:g|gset|gx|gexec|crosstabview)\b")
+_SPOOL = re.compile(r"(?i)(?:spool|\\o(?:ut)?|:out|\.output)(?:[ \t]++(?P<path>'[^']*'|\"[^\"]*\"|[^\s;]++)|[\s;]*+\Z)")
+_NOT_FILES = frozenset({"off", "out", "stdout", "stderr", "/dev/null"})
+_BRANCH = re.compile(r"\\(if|elif|else|endif)\b")
+_ALIAS = re.compile(r"(?i)\bas\s++(\w+)")
+_LONE_NAME = re.compile(r"""\s*+(?:[\w."`]|\{\{[^{}]{0,200}\}\})++\s*+\{%""")
 _DELIMITED = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)(.*?)(?=^[ \t]*delimiter[ \t]|\Z)", re.I | re.M | re.S)
 _VERSIONED_COMMENT = re.compile(r"(/\*!\d*)(.*?)\*/", re.DOTALL)
 _COPIED_ROWS = re.compile(r"(?i:stdin\b[^;\n]*;)(\n.*?\n??\\\.)(?=\n|\Z)", re.DOTALL)
@@ -98,8 +103,11 @@ class Client:
                 continue
             start, end = match.span(match.lastgroup)
             found, kind = code.raw(start, end), match.lastgroup
-            if kind in ("command", "sends"):
-                other: list[Code] | None = self._command(found, via, within)
+            if found.text.startswith("\\gset"):
+                query = text[max(0, start - 10_000) : start].rpartition(";")[2]
+                other: list[Code] | None = self._set_from_query(found, query)
+            elif kind in ("command", "sends"):
+                other = self._command(found, via, within)
             else:
                 other = self._substitute(found, match)
             if other is not None:
@@ -127,12 +135,22 @@ class Client:
                 match.string[match.end() : match.end() + 1],
             )
             qualifies = after == "." and self._lexis.family != "snowflake" and bool(_BEFORE_TABLE.search(before))
+            if re.match(r"\{%-?\s*+el(?:se|if)\b", found.text) and _LONE_NAME.match(match.string, match.end()):
+                message = "The template chooses between names here, and only the first is read. Render it first."
+                self._gap("template-logic", message, found.span)
             text = self._templates.fill(found.text, found.span, qualifies=qualifies)
         return None if text == found.text else [found.standing_for(text)]
 
     def _filled(self, code: Code) -> str:
         placeholders = self._patterns[2]
-        return placeholders.sub(lambda match: self._templates.fill_in_string(match[0]), code.text)
+        return placeholders.sub(lambda match: self._templates.fill_in_string(match[0], code.span), code.text)
+
+    def _set_from_query(self, line: Code, query: str) -> list[Code]:
+        """The command stays at the end of its query, for the reader to see."""
+        prefix = "".join(re.findall(r"\A\\gset[ \t]+(\w+)", line.text))
+        for name in _ALIAS.findall(query):
+            self._templates.undefine(prefix + name)
+        return [line.standing_for(f"\\gset {prefix};")]
 
     def _send(self, line: Code) -> list[Code]:
         if line.text.startswith("\\gexec"):
@@ -149,6 +167,12 @@ class Client:
             return self._include(revealed(include[include.lastindex or 0]), line, via, within)
         if imported := re.match(r"\.import[ \t]+(?:--\w+[ \t]+(?:\d+[ \t]+)?)*(\S+)[ \t]+(\S+)[ \t]*$", text):
             return [line.standing_for(f"COPY {imported[2]} FROM '{imported[1].strip(_QUOTES)}';")]
+        if spool := _SPOOL.match(text):
+            path = (spool["path"] or "").strip(_QUOTES)
+            is_file = path.lower() not in _NOT_FILES and not path.startswith("|") and "'" not in path
+            return [line.standing_for(f";\\spool '{path * is_file}';")]
+        if branch := _BRANCH.match(text):
+            self._templates.branch(branch[1])
         if definition := _DEFINITION.match(text):
             value = definition[2]
             self._templates.define(definition[1], value[1:-1] if value[:1] in _QUOTES else value)

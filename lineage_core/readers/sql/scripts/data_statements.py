@@ -57,7 +57,9 @@ def query_or_change(script: Script, statement: Code, match: re.Match[str]) -> No
     # A dump's thousands of rows of constants say no more than its first.
     if rows and not assignments.may_hold_data(script, statement.group(rows, 1)):
         statement = statement.edited([(*rows.span(1), " ")])
-    if "INTO" not in mask and "@" not in mask and "OUTPUT" not in mask and not script.context.queries_return:
+    if script.spooled_to and not script.context.procedural and _only_shows_rows(statement):
+        transfers.spooled(script, statement, script.spooled_to)
+    elif "INTO" not in mask and "@" not in mask and "OUTPUT" not in mask and not script.context.queries_return:
         plain(script, statement)
     elif _CHANGE.search(statement.flat.replace("FOR UPDATE", "")) or match[0] in ("REPLACE", "UPSERT"):
         clause = (_OUTPUT if family == "tsql" else _RETURNING).search(statement.flat)
@@ -67,6 +69,11 @@ def query_or_change(script: Script, statement: Code, match: re.Match[str]) -> No
         transfers.write_file(script, plan, scope, script.session.file(statement.group(file, "place").value()))
     else:
         _query(script, statement)
+
+
+def _only_shows_rows(statement: Code) -> bool:
+    flat = statement.flat
+    return assignments.is_query(statement) and not any(each.search(flat) for each in (_CHANGE, _INTO, _ASSIGNED))
 
 
 def _query(script: Script, statement: Code) -> None:
@@ -139,6 +146,8 @@ def alter(script: Script, statement: Code, match: re.Match[str]) -> None:
     if head is None:
         raise UnparsableError("it names no table", 0)
     actions = statement.cut(head.end()).split()
+    if "LOCATION" in statement.flat:
+        transfers.relocated(script, statement, script.session.table(statement.group(head, "table").name()))
     if _ADDS.match(statement.mask, head.end()) and not _CHANGES_COLUMNS.search(statement.flat):
         try:
             plain(script, statement)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from lineage_core.readers.sql.scripts import assignments, calls
+from lineage_core.readers.sql.scripts import assignments, cursors
 from lineage_core.readers.sql.scripts.code import Code
 from lineage_core.readers.sql.scripts.data_statements import plain
 from lineage_core.readers.sql.scripts.lexis import NAME, form
@@ -32,16 +32,20 @@ def declaration(script: Script, statement: Code, item: Code) -> None:
     if _NOT_VARIABLES.match(item.mask):
         return
     if cursor := _CURSOR.match(item.flat) or _NAMED_CURSOR.match(item.flat):
-        declare_parameters(script, item.group(cursor, "parameters"))
-        session.variables.declare(item.group(cursor, "name").text)
+        name = item.group(cursor, "name")
+        session.variables.introduce(name.text)
+        session.variables.declare(name.text)
         if cursor.groupdict().get("has_query", True):
-            open_for(script, statement, item.group(cursor, "name"), item.cut(cursor.end()))
+            parameters = [each for each, _ in _parameters(item.group(cursor, "parameters"))]
+            cursors.declare(script, statement, name, parameters, item.cut(cursor.end()))
     elif _TABLE_VARIABLE.match(item.flat):
         keyword = re.compile(r"(?:\s+AS)?\s+TABLE").search(item.flat)
         plain(script, statement, item.edited([(0, 0, "CREATE TABLE "), *([(*keyword.span(), " ")] if keyword else [])]))
     elif found := _VARIABLES.match(item.flat):
         for name in item.group(found, "names").split():
-            session.variables.declare(name.text)
+            session.variables.introduce(name.text)
+            if found["value"] is None or not session.variables.get(name.text):
+                session.variables.declare(name.text)
             if script.family in ("oracle", "postgres", "redshift") and not _SCALAR_TYPE.match(found["type"]):
                 session.records.add(name.text.casefold())
             if found["value"] is not None:
@@ -50,24 +54,17 @@ def declaration(script: Script, statement: Code, item: Code) -> None:
 
 def declare_parameters(script: Script, parameters: Code) -> None:
     """A default is no constant, since a caller may give another value."""
-    for parameter in parameters.split():
-        if found := _PARAMETER.match(parameter.mask):
-            script.session.variables.declare(parameter.group(found, "name").text)
+    variables = script.session.variables
+    for name, goes_out in _parameters(parameters):
+        variables.introduce(name.text)
+        variables.declare(name.text)
+        variables.read_only |= set() if goes_out else {name.text.casefold()}
 
 
-def open_for(script: Script, statement: Code, cursor: Code, query: Code) -> None:
-    """A cursor, or the record of a loop, stands for the rows of its query."""
-    if assignments.is_query(query):
-        assignments.select_into(script, statement, query.unwrapped(), [cursor], kind="cursor", record=True)
-    else:
-        text = query.cut(executes.end()) if (executes := re.match(r"EXECUTE\b", query.mask)) else query
-        expression, *arguments = text.split(r"\bUSING\b") or [text]
-        passed = arguments[0].split() if arguments else []
-        calls.run(script, statement, expression, [cursor], passed, record=True)
-
-
-def open_cursor(script: Script, statement: Code, match: re.Match[str]) -> None:
-    open_for(script, statement, statement.group(match, "name"), statement.cut(match.end()))
+def _parameters(listed: Code) -> list[tuple[Code, bool]]:
+    """Each one's name, and whether it is OUT."""
+    found = ((each, _PARAMETER.match(each.mask)) for each in listed.split())
+    return [(each.group(name, "name"), bool(re.search(r"\b(?:IN)?OUT\b", each.mask))) for each, name in found if name]
 
 
 def fetch(script: Script, statement: Code, match: re.Match[str]) -> None:
@@ -81,7 +78,7 @@ def set_variables(script: Script, statement: Code, match: re.Match[str]) -> None
             continue
         target, value = item.group(found, "target"), item.cut(found.end())
         if cursor := form(r"CURSOR\b.*?\bFOR\b").match(value.flat):
-            open_for(script, statement, target, value.cut(cursor.end()))
+            cursors.open_for(script, statement, target, value.cut(cursor.end()))
         elif target.mask.startswith("("):
             query = value.unwrapped()
             assignments.select_into(script, statement, query, target.unwrapped().split(), kind="assign")

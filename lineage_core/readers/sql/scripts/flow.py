@@ -5,62 +5,98 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from lineage_core.model import Name, Operation, Span
-from lineage_core.readers.sql.scripts.assignments import gather, read_only
+from lineage_core.model import Name, Operation
+from lineage_core.readers.sql.scripts.assignments import gather
 from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.conditions import ERROR, LOOP, add_exits, both, end_exits, tested
+from lineage_core.readers.sql.scripts.guards import Conditions
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.variables import Value
-
-_MOST_CONDITIONS = 8
-"""Of a long chain of ELSE IF, a statement shows the nearest."""
 
 
 class Branches:
     """Alternatives, of which one is taken. Afterwards a variable may hold what any of them left in it."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, subject: Code | None = None) -> None:
+        """`subject` is what a CASE compares."""
         self._script = script
-        self._before = script.session.variables.values
+        self._passed = Conditions((), tested(script, subject, subject).guards if subject else ())
+        self._before = self._entry = script.session.variables.values
+        self._exits_before = script.exits
         self._outcomes: list[dict[str, Value]] = []
-        self._passed: list[Span] = []
+        self._exits: list[dict[str, Conditions]] = []
         self._heading: Code | None = None
 
     @contextmanager
     def branch(self, heading: Code, condition: Code | None = None) -> Iterator[None]:
         """An ELSE shows the conditions that it comes after, and then itself."""
-        script, variables = self._script, self._script.session.variables
-        variables.values = dict(self._before)
+        script = self._script
+        script.session.variables.values = dict(self._entry)
         self._heading = self._heading or heading
-        if condition:
-            read_only(script, heading, condition, "condition")
-        shown = [heading.span] if condition else [*self._passed, heading.span]
-        self._passed = [*self._passed, heading.span][-_MOST_CONDITIONS:]
-        with script.within(under=(*script.context.under, *shown)[-_MOST_CONDITIONS:], optional=True):
+        self._passed = both(script, heading, self._passed, tested(script, heading, condition))
+        own = self._passed._replace(shown=(heading.span,)) if condition else self._passed
+        with script.within(under=both(script, heading, script.context.under, own), optional=True):
             yield
         self._outcomes.append(script.session.variables.values)
+        self._exits.append({k: each for k, each in script.exits.items() if each is not self._exits_before.get(k)})
+        script.exits = self._exits_before
 
     def close(self, *, exhaustive: bool) -> None:
         self._script.session.variables.merge([*self._outcomes, *[self._before] * (not exhaustive)] or [self._before])
         if self._heading:
             gather(self._script, self._heading)
+            for exits in self._exits:
+                add_exits(self._script, self._heading, exits)
 
 
-def loop(script: Script, heading: Code, read_body: Callable[[], None]) -> None:
+class Handlers(Branches):
+    """Branches that may be entered from any point of the block that they protect."""
+
+    def __init__(self, script: Script) -> None:
+        """Make it where the block starts."""
+        super().__init__(script)
+        variables = script.session.variables
+        self._entry, self._trail = dict(variables.values), len(variables.trail)
+
+    def start(self, heading: Code) -> None:
+        """Call it where the block ends."""
+        script, variables = self._script, self._script.session.variables
+        end_exits(script, ERROR, self._exits_before)
+        self._before, self._exits_before = variables.values, script.exits
+        variables.merge([self._entry, self._before, variables.given_since(self._trail)])
+        gather(script, heading)
+        self._entry = variables.values
+
+    def close(self, *, exhaustive: bool = False) -> None:
+        """That no error was met is not worth showing as a condition of all that follows."""
+        self._exits.clear()
+        super().close(exhaustive=exhaustive)
+
+
+def loop(script: Script, heading: Code, read_body: Callable[[], None], condition: Code | None = None) -> None:
     """A body is read a second time if it uses something that it only sets further down."""
     variables, outermost = script.session.variables, not script.context.looping
-    before, first = dict(variables.values), len(script.operations)
-    with script.within(under=(*script.context.under, heading.span)[-_MOST_CONDITIONS:], looping=True):
-        read_body()
-        body = script.operations[first:]
-        variables.merge([variables.values, before])
-        if outermost and any(write.name.temporary for operation in body for write in operation.outputs):
-            _second_round(script, first, read_body)
+    before, exits, first = dict(variables.values), script.exits, len(script.operations)
+
+    def one_round() -> None:
+        under = both(script, heading, script.context.under, tested(script, heading, condition))
+        with script.within(under=under, looping=True):
+            read_body()
+        end_exits(script, LOOP, exits)
+
+    one_round()
+    body = script.operations[first:]
+    variables.merge([variables.values, before])
+    if outermost and any(write.name.temporary for operation in body for write in operation.outputs):
+        after, script.exits = script.exits, exits
+        _second_round(script, first, one_round)
+        script.exits = after
     gather(script, heading)
 
 
 def _second_round(script: Script, first: int, read_body: Callable[[], None]) -> None:
     variables = script.session.variables
-    second, after = len(script.operations), dict(variables.values)
+    second, after, trail = len(script.operations), dict(variables.values), len(variables.trail)
     counts = script.statements, script.understood, len(script.diagnostics)
     read_body()
     script.statements, script.understood = counts[:2]
@@ -68,11 +104,12 @@ def _second_round(script: Script, first: int, read_body: Callable[[], None]) -> 
     repeated = script.operations[second:]
     script.operations[second:] = kept = _carried(script.operations[first:second], repeated)
     dropped = _written(repeated) - _written(kept)
-    again = {
-        name: value._replace(holders=tuple(holder for holder in value.holders if holder.name not in dropped))
-        for name, value in variables.values.items()
-    }
-    variables.merge([after, again])
+
+    def surviving(value: Value) -> Value:
+        return value._replace(holders=tuple(holder for holder in value.holders if holder.name not in dropped))
+
+    variables.trail[trail:] = [(name, surviving(value)) for name, value in variables.trail[trail:]]
+    variables.merge([after, {name: surviving(value) for name, value in variables.values.items()}])
 
 
 def _written(operations: list[Operation]) -> set[Name]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lineage_core.readers.sql.scripts.code import Code, Edit
-from lineage_core.readers.sql.scripts.lexis import NAME, form
+from lineage_core.readers.sql.scripts.lexis import NAME, TEXT, form
 
 _HINT = r"(?:NOLOCK|TABLOCKX?|HOLDLOCK|UPDLOCK|ROWLOCK|PAGLOCK|XLOCK|READ\w+|SERIALIZABLE|SNAPSHOT|NOEXPAND|FORCESEEK)"
 _BRACKETS = r"\((?:[^()]|\([^()]*\))*\)"
@@ -35,6 +35,10 @@ _TOP = form(rf"\b(?P<verb>INSERT|UPDATE|DELETE|MERGE)(?P<top> TOP~{_BRACKETS}(?:
 _COMPOUND = form(r"(?<![\w$#@.])<target>~(?P<sign>[-+*/%&|^])=")
 _STATIC_METHOD = form(r"\b(?:GEOGRAPHY|GEOMETRY|HIERARCHYID)(?P<colons>::)")
 _TABLE_QUERY = form(r"(?:\bAS|\)|\AINSERT INTO <target>) (?P<table>TABLE) <source>(?: WITH(?: NO)? DATA)?~\Z")
+_BULK_ROWSET = form(
+    rf"\bOPENROWSET\s*+\(\s*+(?P<bulk>BULK)\s*+{TEXT}(?P<options>(?:[^()]++|\([^()]*+\))*+)\)"
+    rf"(?P<columns>(?:\s*+WITH\s*+{_BRACKETS})?)"
+)
 _PIVOT = form(r"\bAS (?P<pivot>(?:UN)?PIVOT\b.*)")
 
 CREATE = form(
@@ -59,6 +63,7 @@ def repaired(code: Code) -> Code:
     edits += [(*m.span("colons"), ".") for m in _STATIC_METHOD.finditer(code.mask)]
     edits += [(*m.span("table"), "SELECT * FROM") for m in _TABLE_QUERY.finditer(code.flat)]
     edits += [(at, at, sign) for m in _PIVOT.finditer(code.flat) for at, sign in zip(m.span(1), "()", strict=True)]
+    edits += [(*m.span(part), " ") for m in _BULK_ROWSET.finditer(code.mask) for part in _BULK_ROWSET.groupindex]
     edits += _without_top(code)
     if code.lexis.family == "tsql":
         edits += [(m.start("sign"), m.end(), f"= {code.group(m, 1).text} +") for m in _COMPOUND.finditer(code.mask)]

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lineage_core.model import Description
+from lineage_core.readers.sql.scripts import shared_variables, temporaries
 from lineage_core.readers.sql.scripts.code import Code
 from lineage_core.readers.sql.scripts.declarations import declare_parameters
+from lineage_core.readers.sql.scripts.guards import Conditions
 from lineage_core.readers.sql.scripts.lexis import form
 from lineage_core.readers.sql.scripts.script import Script
 
@@ -42,13 +44,22 @@ def routine(script: Script, name: Code, kind: str, parameters: Code, heading: Co
     if function:
         script.descriptions.append(Description(function, "function", line=name.span.start_line))
     changes = {"routine": full_name, "procedural": True, "function": function, "result_columns": columns}
-    with session.routine(full_name), script.within(**changes, under=(), optional=False, looping=False):
+    first, exits, script.exits = len(script.operations), script.exits, {}
+    with session.routine(full_name), script.within(**changes, under=Conditions(), optional=False, looping=False):
+        if script.sharing:
+            shared_variables.enter_member(script)
         for provided in _PROVIDED.get(script.family, ()):
             session.variables.declare(provided)
         declare_parameters(script, parameters)
         if result and result["variable"] and function:
             session.alias(heading.group(result, "variable").text, function)
         yield
+        script.exits = {}
+        if script.sharing:
+            shared_variables.publish_member(script, name)
+    script.exits = exits
+    if not script.sharing:
+        temporaries.mark_borrowed(script, script.operations[first:])
 
 
 def fires_on(script: Script, table: Code, heading: Code) -> None:

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from dataclasses import replace as changed
+from typing import Any
 
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lineage_core.model import Call, Description, Diagnostic, Name, Operation, Program, Severity, Span
+from lineage_core.model import Call, Description, Diagnostic, Name, Operation, Program, Severity
 from lineage_core.readers.sql.grammar import UnparsableError
 from lineage_core.readers.sql.plan_builder import PlanBuilder
 from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.guards import Conditions, guarded, without_idle_guards
 from lineage_core.readers.sql.scripts.repairs import repaired
 from lineage_core.readers.sql.segments import Segments
 from lineage_core.readers.sql.session import Session
+from lineage_core.readers.sql.variables import Holder, Variables
+
+_ALWAYS = Conditions()
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Context:
     routine: str = ""
     procedural: bool = False
     """Inside a block, where `SELECT ... INTO` fills variables and a bare name may be a call."""
-    under: tuple[Span, ...] = ()
+    under: Conditions = _ALWAYS
     optional: bool = False
     """The statement may be skipped."""
     looping: bool = False
@@ -36,6 +41,19 @@ class Context:
     """In a function written in plain SQL, a query is the result."""
 
 
+@dataclass
+class Sharing:
+    """A package or a block, whose variables the routines that it declares have in common."""
+
+    owner: str
+    variables: Variables
+    members: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+    """Those in the text of its routines."""
+    assets: dict[str, Holder] = field(default_factory=dict)
+    """By variable, the asset that has all the data that any of them gives it."""
+
+
 class Script:
     def __init__(self, session: Session, reader: Callable[[Script, Code], None]) -> None:
         self.session, self.family, self._reader = session, session.grammar.family, reader
@@ -44,14 +62,37 @@ class Script:
         self.diagnostics: list[Diagnostic] = []
         self.descriptions: list[Description] = []
         self.statements = self.understood = 0
-        self.reported_calls: set[str] = set()
+        self.reported_calls: dict[str, None] = {}
+        self.exits: dict[str, Conditions] = {}
+        """By what they leave, the conditions of the early exits that the next statement comes after."""
+        self.sharing: list[Sharing] = []
+        self.spooled_to: Name | None = None
 
     def read(self, code: Code) -> None:
         """Statements, such as a routine's body or a string that is executed."""
+        exits = self.exits
         self._reader(self, code)
+        self.exits = exits
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Returns a function that takes back whatever has been read since."""
+        variables = self.session.variables
+        lists: tuple[list[Any], ...] = self.operations, self.diagnostics, self.descriptions, variables.trail
+        lengths, reported, values = [*map(len, lists)], len(self.reported_calls), dict(variables.values)
+        state = self.statements, self.understood, self.exits
+
+        def rewind() -> None:
+            for items, length in zip(lists, lengths, strict=True):
+                del items[length:]
+            while len(self.reported_calls) > reported:
+                self.reported_calls.popitem()
+            self.statements, self.understood, self.exits = state
+            variables.values = dict(values)
+
+        return rewind
 
     def program(self) -> Program:
-        found = tuple(self.operations), tuple(dict.fromkeys(self.diagnostics)), tuple(self.descriptions)
+        found = without_idle_guards(self.operations), tuple(dict.fromkeys(self.diagnostics)), tuple(self.descriptions)
         return Program(*found, self.statements, self.understood)
 
     @contextmanager
@@ -86,16 +127,21 @@ class Script:
         self.add([plan.operation(kind, unordered=unordered)] * bool(plan.inputs or plan.writes), plan.diagnostics())
 
     def add(self, operations: Iterable[Operation], diagnostics: Iterable[Diagnostic] = ()) -> None:
-        self.operations += operations if self.context is _TOP else map(self._placed, operations)
+        self.operations += operations if self.context is _TOP and not self.exits else map(self._placed, operations)
         self.diagnostics += diagnostics
 
     def _placed(self, operation: Operation) -> Operation:
-        context, span, outputs = self.context, operation.span, operation.outputs
+        context, under = self.context, self.context.under
+        for passed in self.exits.values():
+            under = passed.and_then(under)
+        if under.guards:
+            operation = guarded(operation, under.guards)
+        span, outputs = operation.span, operation.outputs
         if context.optional:
             outputs = tuple(replace(write, conditional=True) for write in outputs)
         return replace(
             operation,
-            span=replace(span, under=(*span.under, *context.under), via=(*context.via, *span.via)),
+            span=replace(span, under=(*span.under, *under.shown), via=(*context.via, *span.via)),
             outputs=outputs,
             routine=context.routine,
             unordered=operation.unordered or context.looping,

@@ -8,7 +8,17 @@ from collections.abc import Callable
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.grammar import UnparsableError
 from lineage_core.readers.sql.plan_builder import UnsupportedError
-from lineage_core.readers.sql.scripts import assignments, calls, data_statements, declarations, moves, transfers
+from lineage_core.readers.sql.scripts import (
+    assignments,
+    calls,
+    cursors,
+    data_statements,
+    declarations,
+    dynamic_sql,
+    moves,
+    transfers,
+)
+from lineage_core.readers.sql.scripts.client_variables import GSET, store_row
 from lineage_core.readers.sql.scripts.code import Code
 from lineage_core.readers.sql.scripts.lexis import NAME, form
 from lineage_core.readers.sql.scripts.repairs import CREATE
@@ -44,7 +54,7 @@ def _nothing(script: Script, statement: Code, match: re.Match[str]) -> None:
 def _returned(script: Script, statement: Code, match: re.Match[str]) -> None:
     value = statement.cut(match.end())
     if value.mask.startswith("EXECUTE"):
-        calls.run(script, statement, value.cut(len("EXECUTE")).split(r"\bUSING\b")[0])
+        dynamic_sql.run(script, statement, value.cut(len("EXECUTE")).split(r"\bUSING\b")[0])
     else:
         assignments.give_back(script, statement, value)
 
@@ -108,6 +118,7 @@ _FORMS: list[tuple[re.Pattern[str], _Reader]] = [
         (rf"BULK INSERT <table> FROM {_PLACE}", transfers.load),
         (rf"LOAD (?:DATA|XML)[\w\s]*? IN(?:FILE|PATH) {_PLACE}[\w\s]*? TABLE <table>", transfers.load),
         (r"LOAD DATA (?:INTO|OVERWRITE)(?: TEMP(?:ORARY)? TABLE)? <table>", transfers.load_located),
+        (r"\\SPOOL <'path>", transfers.spool),
         (r"EXPORT DATA\b.*?\bAS\b(?P<query>.*)", transfers.unload),
         (r"(?:USE(?: (?P<kind>DATABASE|SCHEMA|CATALOG))?|DATABASE) (?!ROLE |WAREHOUSE )<name>\Z", declarations.use),
         (
@@ -117,18 +128,20 @@ _FORMS: list[tuple[re.Pattern[str], _Reader]] = [
         ),
         (r"DECLARE\b(?: OR REPLACE\b)?(?: VARIABLE\b)?|LET\b", declarations.declare),
         (r"SET(?: VAR(?:IABLE)?\b)?\b", declarations.set_variables),
-        (r"OPEN <name>(?: NO)?(?: SCROLL)? FOR\b", declarations.open_cursor),
+        (r"OPEN <name>(?: NO)?(?: SCROLL)? FOR\b", cursors.open_cursor),
+        (r"OPEN <name>~(?:\((?P<arguments>~)\))?", cursors.open_declared),
         (
             r"FETCH\b.*?(?<![\w@])<name>(?: BULK COLLECT)? INTO (?P<targets>.*?)(?: LIMIT\b.*)?\Z",
             declarations.fetch,
         ),
-        (r"PREPARE <name>~(?:\(~\))?~(?P<how>AS|FROM)\b", calls.prepare),
+        (r"PREPARE <name>~(?:\(~\))?~(?P<how>AS|FROM)\b", dynamic_sql.prepare),
         (r"RETURN\b(?: (?:QUERY|NEXT)\b| TABLE(?=~\())?|PIPE ROW\b", _returned),
         (r"PERFORM <name>(?=~\(~\)\Z)", calls.call),
         (r"PERFORM\b", _performed),
-        (r"ASSERT\b|(?:EXIT|CONTINUE)(?: \w+)? WHEN\b", _checked),
+        (r"ASSERT\b", _checked),
+        (r"(?:EXIT|CONTINUE)(?: \w+)? WHEN\Z", _unsupported),
         (r"EXEC(?:UTE)? AS\b", _nothing),
-        (r"EXEC(?:UTE)?(?: IMMEDIATE\b|~(?=[('])|(?= FORMAT~\(| N?'))", calls.execute),
+        (r"EXEC(?:UTE)?(?: IMMEDIATE\b|~(?=[('])|(?= FORMAT~\(| N?'))", dynamic_sql.execute),
         (r"(?:CALL|EXEC(?:UTE)?)\b(?: @\w+~=)?~<name>", calls.call),
         (CREATE.pattern, data_statements.create),
         (
@@ -142,16 +155,29 @@ _FORMS: list[tuple[re.Pattern[str], _Reader]] = [
 _ASSIGNMENT = form(rf"(?=:?{NAME}(?:~[(\[][^=]*[)\]](?:\.\w+)*)?~:?=)(?!(?:UPDATE|SELECT|SET|IF)\b)")
 _DYNAMIC = form(r"EXECUTE\b(?: IMMEDIATE\b)?")
 _BARE_CALL = form(r"<name>(?=~(?:\(~\))?\Z)")
+_NEVER_CALLED = frozenset(
+    {"NULL", "COMMIT", "ROLLBACK", "EXIT", "CONTINUE", "RAISE", "RETURN", "END", "EXEC", "EXECUTE"}
+)
 
 
 def read_statement(script: Script, statement: Code) -> None:
     """Raises `UnparsableError` or `UnsupportedError`."""
     flat, procedural = statement.flat, script.context.procedural
+    if GSET in flat:
+        store_row(script, statement)
+        return
     if procedural and (match := _ASSIGNMENT.match(flat)):
         declarations.set_variables(script, statement, match)
+        if script.family == "oracle":
+            calls.functions_called(script, statement)
+        return
+    # PL/SQL has few statements of its own, so a procedure may be named as another dialect's command is.
+    match = _BARE_CALL.match(flat) if procedural and script.family == "oracle" else None
+    if match and match["name"] not in _NEVER_CALLED:
+        calls.call(script, statement, match)
         return
     if procedural and script.family in ("postgres", "redshift") and (match := _DYNAMIC.match(flat)):
-        calls.execute(script, statement, match)
+        dynamic_sql.execute(script, statement, match)
         return
     for pattern, reader in _FORMS:
         if match := pattern.match(flat):

@@ -12,6 +12,7 @@ from lineage_core.readers.sql.plan_builder import UnsupportedError
 from lineage_core.readers.sql.scripts import routines
 from lineage_core.readers.sql.scripts.boundaries import run_on_starts, statement_end
 from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.conditions import note_exit
 from lineage_core.readers.sql.scripts.cursor import Cursor
 from lineage_core.readers.sql.scripts.flow import loop
 from lineage_core.readers.sql.scripts.guesses import report_unread
@@ -53,7 +54,7 @@ class StructureReader(ABC):
             if not self.cursor.next_batch():
                 return
             if outermost and script.family == "tsql":
-                script.session.variables.values = {}
+                script.session.variables.values, script.exits = {}, {}
 
     def statements(self, *stops: str) -> None:
         while (word := self.cursor.peek()) and word not in stops:
@@ -74,6 +75,7 @@ class StructureReader(ABC):
             starts = [] if word in _PARSED else run_on_starts(statement.flat)
             for piece in map(statement.cut, [0, *starts], [*starts, None]) if starts else [statement]:
                 self.single(piece)
+                note_exit(self.script, piece)
 
     @abstractmethod
     def routine(self, match: re.Match[str]) -> None:
@@ -147,11 +149,15 @@ class StructureReader(ABC):
         self.script.gap("unread-routine", message, statement, anywhere=bool(runs_sql), severity=severity)
         self.script.statements += 1
 
-    def loop(self, heading: Code, read_body: Callable[[], None]) -> None:
+    def loop(self, heading: Code, read_body: Callable[[], None], condition: Code | None = None) -> None:
+        loop(self.script, heading, self.from_here(read_body), condition)
+
+    def from_here(self, read: Callable[[], None]) -> Callable[[], None]:
+        """Each call of the result starts at the present place."""
         code, start = self.cursor.code, self.cursor.at
 
-        def from_the_top() -> None:
+        def again() -> None:
             self.cursor.code, self.cursor.at = code, start
-            read_body()
+            read()
 
-        loop(self.script, heading, from_the_top)
+        return again

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 
 from lineage_core.model import Diagnostic, Severity, Span
+from lineage_core.model.wording import listed
 from lineage_core.readers.placeholders import disguised
 
 _EVERYWHERE = (
@@ -30,47 +31,84 @@ def placeholder_pattern(family: str, has_values: bool) -> str:
     return rf"(?=[${{&:@<])(?:{_EVERYWHERE}{_BY_FAMILY.get(family, '')}|{at_sign})"
 
 
+def _respaced(placeholder: str) -> str:
+    """
+    >>> _respaced("{{-db}}")
+    '{{ db }}'
+    """
+    return f"{{{{ {placeholder[2:-2].strip('-').strip()} }}}}" if placeholder.startswith("{{") else placeholder
+
+
 class Templates:
     def __init__(self, given: Mapping[str, str], diagnostics: list[Diagnostic]) -> None:
         self._given = {name.casefold(): value for name, value in given.items()}
         self._defined: dict[str, str] = {}
         self._diagnostics = diagnostics
+        self._branches: list[dict[str, list[str | None]]] = []
+        """For each open IF, by name: the value before it, and then those that its branches gave."""
+        self._alternatives: dict[str, list[str]] = {}
 
     def define(self, name: str, value: str) -> None:
         """A script's own value yields to the settings, which say how it is really run."""
         if len(value) <= _LONGEST_VALUE:
+            for given in self._branches:
+                given.setdefault(name.casefold(), [self._defined.get(name.casefold())]).append(value)
+            self.undefine(name)
             self._defined[name.casefold()] = value
 
-    def _value(self, name: str) -> str | None:
-        return self._given.get(name.casefold(), self._defined.get(name.casefold()))
+    def undefine(self, name: str) -> None:
+        self._defined.pop(name.casefold(), None)
+        self._alternatives.pop(name.casefold(), None)
 
-    def _known(self, placeholder: str) -> str | None:
+    def branch(self, word: str) -> None:
+        """`if`, `elif`, `else` or `endif`. A name that the branches leave with different values is in doubt."""
+        if word == "if":
+            self._branches.append({})
+        elif word == "endif" and self._branches:
+            for name, values in self._branches.pop().items():
+                self._defined[name] = values[-1] or ""
+                if len(distinct := [each for each in dict.fromkeys(values) if each is not None]) > 1:
+                    self._alternatives[name] = distinct
+        elif self._branches:
+            self._defined |= {name: given[0] for name, given in self._branches[-1].items() if given[0] is not None}
+
+    def _value(self, name: str, span: Span) -> str | None:
+        if (key := name.casefold()) in self._given:
+            return self._given[key]
+        if values := self._alternatives.pop(key, None):
+            message = f"{name} may be any of {listed(values)}, and only the last is read. `variables` can choose."
+            self._diagnostics.append(Diagnostic("template-logic", Severity.WARNING, message, span, anywhere=True))
+        return self._defined.get(key)
+
+    def _known(self, placeholder: str, span: Span) -> str | None:
         if call := _JINJA_CALL.fullmatch(placeholder):
             first, *others = [each[1:-1] for each in re.findall(r"""'[^']*'|"[^"]*\"""", call[2])]
             if call[1] in ("ref", "source"):
                 return ".".join([first, *others][-1 if call[1] == "ref" else 0 :])
-            return self._value(first) or next(iter(others), None)
+            return self._value(first, span) or next(iter(others), None)
         name = _NAME.fullmatch(placeholder)
-        value = name and self._value(name[1])
+        value = name and self._value(name[1], span)
         return f"'{value}'" if value is not None and placeholder.startswith(":'") else value
 
-    def fill_in_string(self, placeholder: str) -> str:
-        value = self._known(placeholder)
-        return placeholder if value is None else value
+    def fill_in_string(self, placeholder: str, span: Span) -> str:
+        value = self._known(placeholder, span)
+        return _respaced(placeholder) if value is None else value
 
     def fill(self, placeholder: str, span: Span, *, qualifies: bool) -> str:
         """`@x` is a variable unless it has a value here, or `qualifies` a name."""
         if placeholder.startswith(("{%", "{#", "<?php")) or re.match(r"\{\{-?\s*config\s*\(", placeholder):
             self._tag(placeholder, span)
             return " "
-        if (value := self._known(placeholder)) is not None:
+        if (value := self._known(placeholder, span)) is not None:
             return value
         if placeholder.startswith("@") and not qualifies:
             return placeholder
-        return disguised(" ".join(placeholder.removesuffix(".").split()))
+        return disguised(" ".join(_respaced(placeholder).removesuffix(".").split()))
 
     def _tag(self, tag: str, span: Span) -> None:
         word = match[1] if (match := _JINJA_TAG.match(tag)) else ""
+        if word in ("if", "elif", "else", "endif"):
+            self.branch(word)
         if assignment := _JINJA_SET.fullmatch(tag):
             self.define(assignment[1], assignment[2] or assignment[3] or "")
         elif word == "if":

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from lineage_core.readers.sql.scripts import assignments, routines
-from lineage_core.readers.sql.scripts.flow import Branches
+from lineage_core.readers.sql.scripts import routines
+from lineage_core.readers.sql.scripts.flow import Branches, Handlers
 from lineage_core.readers.sql.scripts.lexis import form
 from lineage_core.readers.sql.scripts.structure import TRANSACTION, StructureReader
 
@@ -45,8 +45,7 @@ class TransactSqlReader(StructureReader):
             start = cursor.at
             cursor.take()
             condition = cursor.statement("WHILE")
-            assignments.read_only(self.script, self.since(start), condition, "condition")
-            self.loop(self.since(start), self.statement)
+            self.loop(self.since(start), self.statement, condition)
         else:
             return cursor.accept("END", "ELSE")
         return True
@@ -54,16 +53,16 @@ class TransactSqlReader(StructureReader):
     def _block(self) -> None:
         cursor = self.cursor
         cursor.take()
-        tries = cursor.accept("TRY")
+        handlers = Handlers(self.script) if cursor.accept("TRY") else None
         if cursor.match(_ATOMIC):
             cursor.bracketed()
         self.statements("END")
         cursor.accept("END")
-        if tries and cursor.accept("TRY") and (catch := cursor.match(_CATCH)):
-            branches = Branches(self.script)
-            with branches.branch(cursor.code.group(catch, 1)):
+        if handlers and cursor.accept("TRY") and (catch := cursor.match(_CATCH)):
+            handlers.start(heading := cursor.code.group(catch, 1))
+            with handlers.branch(heading):
                 self.statements("END")
-            branches.close(exhaustive=False)
+            handlers.close()
             cursor.accept("END")
             cursor.accept("CATCH")
 

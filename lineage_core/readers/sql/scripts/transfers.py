@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Write
+from lineage_core.readers.sql.frames import Frame
 from lineage_core.readers.sql.plan_builder import PlanBuilder, UnsupportedError
+from lineage_core.readers.sql.queries import QueryReader
 from lineage_core.readers.sql.scripts.assignments import lowered_query
 from lineage_core.readers.sql.scripts.code import Code, joined
 from lineage_core.readers.sql.scripts.lexis import TEXT, form
@@ -16,8 +18,16 @@ PLACE = rf"(?:{TEXT}|\"_*\"|[^\s(),]+)"
 """A path in quotes; or without, a stage, a stream, or a path as psql takes it."""
 
 _STREAMS = frozenset({"STDIN", "STDOUT", "PSTDIN", "PSTDOUT"})
-_LOCATION = form(rf"\b(?:LOCATION|EXTERNAL_LOCATION|PATH|URIS?|FILENAME)\b[\s=(\[]*(?P<place>{TEXT}|@[^\s(),]+)")
-_COLUMN_LIST = form(r"\((?P<columns>~)\)(?= SET\b|~\Z)")
+_ITEM = rf"(?:\w++\s*+:\s*+)?{TEXT}"
+_LIST = rf"{_ITEM}(?:\s*+,\s*+{_ITEM})*+"
+_LOCATION = form(
+    r"\b(?:LOCATION|EXTERNAL_LOCATION|PATH|URIS?|FILENAME)\b[\s=]*+"
+    rf"(?:[(\[]\s*+(?P<list>{_LIST})|(?P<place>{TEXT}|@[^\s(),]+))"
+)
+_PARTITION_LOCATION = form(rf"\bLOCATION\s*+(?P<place>{TEXT})")
+_FILES = form(rf"\bFILES\s*+=\s*+\(\s*+(?P<list>{_LIST})")
+_COLUMN_LIST = form(r"\((?P<columns>\s*+)\)\s*+\Z")
+_SET = form(r"\bSET\b(?=\s*+[\w.\"]++\s*+=)")
 
 
 def _file(script: Script, place: Code) -> Name | None:
@@ -29,60 +39,126 @@ def _columns(statement: Code, match: re.Match[str]) -> list[str]:
     return [each.name()[0] for each in listed.split()] if listed else []
 
 
-def _load(script: Script, statement: Code, table: Name, file: Name | None, columns: Sequence[str], mode: Mode) -> None:
+def _listed(statement: Code, match: re.Match[str]) -> list[str]:
+    items = statement.group(match, "list")
+    return [items.group(each).value() for each in re.finditer(TEXT, items.mask)]
+
+
+def _load(
+    script: Script,
+    statement: Code,
+    table: Name,
+    files: Sequence[Name],
+    columns: Sequence[str],
+    mode: Mode,
+    settings: Sequence[Code] = (),
+) -> None:
     """Fields fill columns in order. Without the file's header, each is taken to have its column's name."""
-    plan = script.plan(statement)
-    source = plan.read(file, statement.span.start_line) if file else None
-    in_order = bool(file and script.session.has_header(file))
-    if source is None:
-        scope = plan.add(Scope("", plan.span, (), tuple(Output(name, plan.span) for name in columns)))
-    elif columns:
-        outputs = tuple(
-            Output(name, plan.span, (Reference(position if in_order else name, ((source,),), Effect.IDENTITY),))
-            for position, name in enumerate(columns)
-            if not name.startswith("@")
-        )
-        scope = plan.add(Scope("", plan.span, (source,), outputs))
-    else:
-        scope = plan.copy_of(source)
+    plan, scopes = script.plan(statement), []
+    in_order = bool(files) and all(map(script.session.has_header, files))
+    for file in files:
+        source = plan.read_file(file, plan.span.start_line)
+        fields = _fields(plan, source, columns, in_order) if columns else source
+        computed = _computed(script, plan, statement, settings, fields, columns)
+        if columns:
+            scopes.append(_with_computed(plan, fields, computed))
+            continue
+        scopes.append(plan.copy_of(source))
+        if computed:
+            plan.writes.append(Write(table, mode, scope=plan.add(Scope("", plan.span, (source,), computed))))
+    if not files:
+        scopes.append(plan.add(Scope("", plan.span, (), tuple(Output(name, plan.span) for name in columns))))
+    scope = scopes[0] if len(scopes) == 1 else plan.stacked(scopes)
     plan.writes.append(Write(table, mode, scope=scope, by_position=in_order and not columns))
     script.add_plan(plan, "load")
+
+
+def _fields(plan: PlanBuilder, source: int, names: Sequence[str], in_order: bool) -> int:
+    outputs = tuple(
+        Output(name, plan.span, (Reference(position if in_order else name.lstrip("@"), ((source,),), Effect.IDENTITY),))
+        for position, name in enumerate(names)
+    )
+    return plan.add(Scope("", plan.span, (source,), outputs, implicit=True))
+
+
+def _with_computed(plan: PlanBuilder, fields: int, computed: Sequence[Output]) -> int:
+    """A field whose name starts with `@` only serves to compute others."""
+    listed, replaced = plan.scopes[fields], {plan.fold(each.name) for each in computed}
+    outputs = (each for each in listed.outputs if isinstance(each, Output) and not each.name.startswith("@"))
+    kept = (each for each in outputs if plan.fold(each.name) not in replaced)
+    return plan.add(Scope("", plan.span, listed.sources, (*kept, *computed)))
+
+
+def _computed(
+    script: Script, plan: PlanBuilder, statement: Code, settings: Sequence[Code], fields: int, names: Sequence[str]
+) -> tuple[Output, ...]:
+    """The `SET column = expression` of LOAD DATA."""
+    outputs, listed = [], {name.upper() for name in names}
+    for setting in settings:
+        column, value = setting.cut(0, setting.flat.find("=")), setting.cut(setting.flat.find("=") + 1)
+        held = (each for each in re.finditer(r"@\w+", value.mask) if each[0] in listed)
+        quoted = value.edited((*each.span(), f"`{value.group(each).text}`") for each in held)
+        tree, plan.segments = script.parse(quoted.after("SELECT "), statement)
+        projections = QueryReader(plan).projections
+        outputs.append(
+            projections.output(column.name()[-1], tree.expressions[0], Frame(visible=[fields]), setting.span)
+        )
+    return tuple(outputs)
 
 
 def load(script: Script, statement: Code, match: re.Match[str]) -> None:
     """COPY ... FROM, BULK INSERT and LOAD DATA."""
     table = script.session.table(statement.group(match, "table").name())
-    columns = _columns(statement, match)
-    if match[0].startswith("LOAD") and (listed := _COLUMN_LIST.search(statement.flat, match.end())):
-        columns = [] if "=" in statement.mask[slice(*listed.span())] else _columns(statement, listed)
+    columns, settings = _columns(statement, match), []
+    if match[0].startswith("LOAD"):
+        sets = _SET.search(statement.flat, match.end())
+        settings = statement.cut(sets.end()).split() if sets else []
+        if listed := _COLUMN_LIST.search(statement.flat, match.end(), sets.start() if sets else len(statement.text)):
+            columns = [] if "=" in statement.mask[slice(*listed.span())] else _columns(statement, listed)
     mode = Mode.OVERWRITE if "OVERWRITE" in match[0].split() and "PARTITION" not in statement.flat else Mode.APPEND
     if match["place"] == "PROGRAM":
-        _load(script, statement, table, None, columns, mode)
+        _load(script, statement, table, (), columns, mode)
         script.gap("unknown-value", "The rows come from a program, which is not followed.", statement, [table])
-    else:
-        _load(script, statement, table, _file(script, statement.group(match, "place")), columns, mode)
+        return
+    paths = [] if match["place"] in _STREAMS else [statement.group(match, "place").value()]
+    if paths and (picked := _FILES.search(statement.mask, match.end())):
+        paths = [f"{paths[0].rstrip('/')}/{each.lstrip('/')}" for each in _listed(statement, picked)]
+    _load(script, statement, table, [*map(script.session.file, paths)], columns, mode, settings)
 
 
 def load_located(script: Script, statement: Code, match: re.Match[str]) -> None:
     """BigQuery's LOAD DATA, whose files are among its options."""
     table = script.session.table(statement.group(match, "table").name())
-    _load(script, statement, table, _location(script, statement, required=True), (), Mode.APPEND)
+    _load(script, statement, table, _locations(script, statement, required=True), (), Mode.APPEND)
 
 
-def _location(script: Script, statement: Code, *, required: bool = False) -> Name | None:
+def _locations(script: Script, statement: Code, *, required: bool = False) -> list[Name]:
     if found := _LOCATION.search(statement.mask):
-        return _file(script, statement.group(found, "place"))
+        paths = _listed(statement, found) or [statement.group(found, "place").value()]
+        return [*map(script.session.file, paths)]
     if required:
         raise UnsupportedError("the file is only known when it runs")
-    return None
+    return []
 
 
 def external_table(script: Script, statement: Code, table: Name) -> None:
+    _follow(script, statement, table, _locations(script, statement))
+
+
+def relocated(script: Script, statement: Code, table: Name) -> None:
+    """ALTER TABLE with ADD PARTITION ... LOCATION, or with SET LOCATION."""
+    places = (statement.group(each, "place").value() for each in _PARTITION_LOCATION.finditer(statement.flat))
+    _follow(script, statement, table, [*map(script.session.file, places)])
+
+
+def _follow(script: Script, statement: Code, table: Name, files: Sequence[Name]) -> None:
     """A table that is defined over files follows them, as a view does."""
-    if file := _location(script, statement):
+    if files:
         plan = script.plan(statement)
-        scope = plan.copy_of(plan.read(file, statement.span.start_line))
-        plan.writes.append(Write(table, Mode.APPEND, scope=scope, by_position=script.session.has_header(file)))
+        copies = [plan.copy_of(plan.read_file(file, plan.span.start_line)) for file in files]
+        scope = copies[0] if len(copies) == 1 else plan.stacked(copies)
+        in_order = all(map(script.session.has_header, files))
+        plan.writes.append(Write(table, Mode.APPEND, scope=scope, by_position=in_order))
         script.add_plan(plan, "external_table", unordered=True)
 
 
@@ -110,12 +186,24 @@ def unload(script: Script, statement: Code, match: re.Match[str]) -> None:
     if groups.get("place"):
         file = None if match["place"] == "PROGRAM" else _file(script, statement.group(match, "place"))
     else:
-        file = _location(script, statement, required=True)
+        file = _locations(script, statement, required=True)[0]
     write_file(script, plan, scope, file)
 
 
 def write_file(script: Script, plan: PlanBuilder, scope: int, file: Name | None) -> None:
     plan.writes += [Write(file, Mode.REPLACE, "file", scope=scope)] if file else []
+    script.add_plan(plan, "unload")
+
+
+def spool(script: Script, statement: Code, match: re.Match[str]) -> None:
+    """The client sends the results of the next queries to a file, or stops doing so."""
+    path = statement.group(match, "path").value()
+    script.spooled_to = script.session.file(path) if path else None
+
+
+def spooled(script: Script, statement: Code, file: Name) -> None:
+    plan, scope, _ = lowered_query(script, statement, statement)
+    plan.writes += [Write(file, Mode.APPEND, "file", scope=scope)] * bool(plan.inputs)
     script.add_plan(plan, "unload")
 
 

@@ -1,0 +1,32 @@
+"""psql's `\\gset`, which puts the columns of a query's row in the client's variables."""
+
+from __future__ import annotations
+
+from lineage_core.model import Output
+from lineage_core.readers.placeholders import disguised
+from lineage_core.readers.sql.scripts import assignments
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.script import Script
+
+GSET = "\\GSET"
+
+
+def store_row(script: Script, statement: Code) -> None:
+    """A later `:name` has no text to be filled with, so it reaches the reader as a placeholder, and is known as one."""
+    at, variables = statement.mask.rfind(GSET), script.session.variables
+    query, prefix = statement.cut(0, at), statement.cut(at + len(GSET)).text
+    outputs: list[Output] = []
+    if assignments.is_query(query) or "RETURNING" in query.flat:
+        plan, scope, _ = assignments.lowered_query(script, query, statement)
+        listed = plan.scopes[scope].outputs
+        outputs = [each for each in listed if isinstance(each, Output)]
+        outputs *= len(outputs) == len(listed)
+        names = [f"{prefix}{each.name}" for each in outputs]
+        targets = [statement.standing_for(disguised(f":{name}")) for name in names]
+        assignments.bind(script, plan, scope, targets, record=False)
+        script.add_plan(plan, "select")
+        for name, target in zip(names, targets, strict=True):
+            variables.declare(disguised(f":'{name}'"), variables.get(target.text))
+    if not outputs:
+        message = "Which variables this sets is not known, so their values are not followed."
+        script.gap("unknown-value", message, statement, anywhere=True)

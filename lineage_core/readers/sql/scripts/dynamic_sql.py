@@ -1,0 +1,130 @@
+"""SQL that is held in a string and executed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from lineage_core.model import Call, Name, Operation, Severity
+from lineage_core.readers.placeholders import disguised, has_placeholder
+from lineage_core.readers.sql.scripts import assignments
+from lineage_core.readers.sql.scripts.code import Code, joined
+from lineage_core.readers.sql.scripts.guesses import guessed_reads, guessed_writes
+from lineage_core.readers.sql.scripts.lexis import form
+from lineage_core.readers.sql.scripts.script import Script
+from lineage_core.readers.sql.scripts.strings import possible_texts
+from lineage_core.readers.sql.variables import Value
+
+_MOST_NESTED = 5
+_CLAUSE = form(r"\b(?:BULK COLLECT )?(?:RETURNING )?(INTO|USING|AT)\b(?: STRICT\b)?")
+_UNKNOWN_PART = disguised("{")
+"""How a part that is only known at run time starts, in the text that `possible_texts` gives."""
+OUTPUT_ARGUMENT = form(r"(?P<variable>@\w+) OUT(?:PUT)?\b")
+
+
+def execute(script: Script, statement: Code, match: re.Match[str]) -> None:
+    """EXECUTE IMMEDIATE and its relatives, with any INTO and USING."""
+    rest = statement.cut(match.end())
+    clauses = list(_CLAUSE.finditer(rest.flat))
+    ends = [*(clause.start() for clause in clauses), len(rest.text)]
+    parts = {clause[1]: rest.cut(clause.end(), end) for clause, end in zip(clauses, ends[1:], strict=True)}
+    targets = parts["INTO"].split() if "INTO" in parts else []
+    run(script, statement, rest.cut(0, ends[0]), targets, parts["USING"].split() if "USING" in parts else [])
+
+
+def run(
+    script: Script,
+    statement: Code,
+    expression: Code,
+    targets: Sequence[Code] = (),
+    arguments: Sequence[Code] = (),
+    *,
+    record: bool = False,
+) -> None:
+    """Constant text is read like any other. Text with parts that are only known at run time is a gap."""
+    texts = possible_texts(script.session.variables, expression)
+    if not texts or len(script.context.via) >= _MOST_NESTED:
+        script.gap("dynamic-sql", "This runs SQL that is only put together at run time.", statement, anywhere=True)
+        assignments.unknown_source(script, statement, targets, "They get the result of SQL that is not known.")
+        return
+    call = Call("executed", replace(statement.span, via=()))
+    for pieces in texts:
+        code = joined(pieces, generated=True)
+        _bind_arguments(script, code, arguments)
+        counts = len(script.operations), len(script.diagnostics), script.statements, script.understood
+        optional = script.context.optional or len(texts) > 1
+        # Executed text is plain SQL, in which SELECT INTO makes a table.
+        with script.within(via=(*script.context.via, call), optional=optional, procedural=False):
+            if targets:
+                assignments.select_into(script, statement, code.cut(0), targets, record=record)
+            else:
+                script.read(code)
+        script.statements, script.understood = counts[2:]
+        if _UNKNOWN_PART in code.bare:
+            _report_unknown_parts(script, statement, code, *counts[:2])
+        else:
+            _soften_errors(script, counts[1])
+
+
+def _bind_arguments(script: Script, code: Code, arguments: Sequence[Code]) -> None:
+    variables = script.session.variables
+    marks = dict.fromkeys(re.findall(r"(?<![:\w]):\w+", code.mask)) if script.family == "oracle" else {}
+    names = [*marks] or [f"${number}" for number in range(1, len(arguments) + 1)]
+    for name, argument in zip(names, arguments, strict=False):
+        if variables.get(name) is None:
+            variables.introduce(name)
+        variables.declare(name, Value((variables.get(argument.text) or Value()).holders))
+
+
+def _soften_errors(script: Script, first: int) -> None:
+    """Text in a string never aborts a refresh."""
+    script.diagnostics[first:] = [
+        replace(each, severity=Severity.WARNING) if each.severity is Severity.ERROR else each
+        for each in script.diagnostics[first:]
+    ]
+
+
+def _report_unknown_parts(script: Script, statement: Code, code: Code, operations: int, diagnostics: int) -> None:
+    """Of what was found from these positions on, keep what has whole names, as inferred. One gap covers the rest."""
+    found, doubts = script.operations[operations:], script.diagnostics[diagnostics:]
+    if not found and not doubts:
+        return
+    kept = [replace(each, inferred=True) for each in found if not any(map(_is_unknown, _names(each)))]
+    script.operations[operations:], script.diagnostics[diagnostics:] = kept, []
+    whole, session = code.cut(0), script.session
+    writes = [*(write.name for each in found for write in each.outputs), *guessed_writes(whole, session)]
+    reads = [*(read.name for each in found for read in each.inputs), *guessed_reads(whole, session)]
+    anywhere = len(kept) < len(found) or bool(doubts)
+    message = "This runs SQL with parts that are only known at run time, so it may do more than is shown."
+    known = [[name for name in dict.fromkeys(side) if not _is_unknown(name)] for side in (writes, reads)]
+    script.gap("dynamic-sql", message, statement, known[0], known[1], anywhere=anywhere)
+
+
+def _names(operation: Operation) -> list[Name]:
+    return [*(read.name for read in operation.inputs), *(write.name for write in operation.outputs)]
+
+
+def _is_unknown(name: Name) -> bool:
+    return "{" in str(name) or has_placeholder(str(name))
+
+
+def sp_executesql(script: Script, statement: Code, arguments: Sequence[Code]) -> None:
+    variables, outputs = script.session.variables, []
+    for argument in arguments[2:]:
+        if len(sides := argument.split("=")) == 2:
+            passed = OUTPUT_ARGUMENT.match(sides[1].mask)
+            outer = sides[1].group(passed, "variable").text if passed else sides[1].text
+            variables.declare(sides[0].text, Value((variables.get(outer) or Value()).holders))
+            outputs += [(outer, sides[0].text)] * bool(passed)
+    first = arguments[0]
+    run(script, statement, first.cut(named.end()) if (named := re.match(r"@\w+\s*=", first.mask)) else first)
+    for outer, inner in outputs:
+        variables.declare(outer, variables.get(inner))
+
+
+def prepare(script: Script, statement: Code, match: re.Match[str]) -> None:
+    variables, rest = script.session.variables, statement.cut(match.end())
+    texts = ((rest,),) if match["how"] == "AS" else possible_texts(variables, rest)
+    variables.declare(f"prepared {statement.group(match, 'name').text}", Value((), texts))

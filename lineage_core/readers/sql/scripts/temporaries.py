@@ -1,0 +1,44 @@
+"""A routine sees the temporary tables of its caller. Rows are not followed between the two, so both are marked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lineage_core.model import Diagnostic, Mode, Name, Operation, Severity, Space
+from lineage_core.model.facts import DEFINING
+from lineage_core.readers.sql.routine_notes import BORROWED_TEMPORARY, OWN_TEMPORARY
+from lineage_core.readers.sql.scripts.code import Code
+from lineage_core.readers.sql.scripts.script import Script
+
+_CODE = "shared-temporary"
+
+
+def mark_lent(script: Script, call: Code) -> None:
+    session = script.session
+    for name in dict.fromkeys(session.new_temporaries) if script.family == "tsql" else ():
+        if session.is_noted(f"{BORROWED_TEMPORARY}{name}"):
+            message = f"A procedure uses its caller's {name}, so a call from here on may read or change it unseen."
+            script.gap(_CODE, message, call, [name], [name])
+    session.new_temporaries.clear()
+
+
+def mark_borrowed(script: Script, operations: Sequence[Operation]) -> None:
+    """`operations` are those of one routine."""
+    seen: set[str] = set()
+    for operation in operations:
+        made = (write.name for write in operation.outputs if write.mode in DEFINING)
+        seen.update(str(name).casefold() for name in made)
+        for name in [*(r.name for r in operation.inputs), *(w.name for w in operation.outputs if w.mode != Mode.DROP)]:
+            if name.space is Space.TABLE and (key := str(name).casefold()) not in seen:
+                seen.add(key)
+                if _may_be_the_callers(script, name):
+                    message = f"{name} may be a temporary table of the caller. Rows are not followed between the two."
+                    # Where only the caller knows that the table is temporary, its end cannot be named.
+                    ends = (name,), (name,), not name.temporary
+                    script.diagnostics.append(Diagnostic(_CODE, Severity.WARNING, message, operation.span, *ends))
+
+
+def _may_be_the_callers(script: Script, name: Name) -> bool:
+    if script.family == "tsql":
+        return name.temporary and name.parts[-1].startswith("#")
+    return not name.temporary and len(name.parts) == 1 and script.session.is_noted(f"{OWN_TEMPORARY}{name}")
