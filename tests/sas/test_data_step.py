@@ -129,3 +129,18 @@ def test_a_name_may_have_a_combining_accent(estate):
 
 def test_a_cancelled_step_does_nothing(estate):
     assert tables(run(estate, "data o.a; set i.x; run cancel; data o.b; set i.x; run;")) == {"i.x > o.b"}
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("data o.t; set i.x; where a; where b;", "x.b"),
+        ("data o.t; set i.x; where a; where also b;", "x.a x.b"),
+        ("data o.t; set i.x; where a; %if &u %then where b;;", "x.a x.b"),
+        ("data o.t; set i.x; where a; set i.y; where b;", "x.a y.b"),
+        ("proc sort data=i.x out=o.t; where a; where b;", "x.b"),
+    ],
+)
+def test_a_second_where_replaces_the_first(estate, code, expected):
+    filters = {edge for edge, effects in run(estate, f"{code} run;").columns().items() if "filter" in effects}
+    assert filters == {f"i.{each} > o.t" for each in expected.split()}

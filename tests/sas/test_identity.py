@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sas.support import edges, run, tables
+from tests.sas.support import codes, edges, run, tables
 
 
 @pytest.mark.parametrize(
@@ -53,3 +53,46 @@ def test_a_libref_that_an_unknown_condition_places_is_not_taken_to_be_at_the_las
     reader = "libname d '/d'; data o.a; set d.after d.inside; run;"
     run(estate, f"{choice} data a.after; set i.x; run;", {"next.sas": reader})
     assert {"i.x", "i.y"} & sources(estate, "o.a") == {"i.y"}
+
+
+@pytest.mark.parametrize(("folder", "meet"), [("&root/hr", False), ("&root./finance/", True)])
+def test_a_path_with_an_unknown_part_is_still_a_place(estate, folder, meet):
+    reader = f'libname a "{folder}"; data o.a; set a.t; run;'
+    run(estate, 'libname a "&root/finance"; data a.t; set i.x; run;', {"jobs/next.sas": reader})
+    assert ("i.x" in sources(estate, "o.a")) == meet
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'libname a "&root/d"; libname b "&root/d"; data a.t; set i.x; data o.a; set b.t;',
+        "libname a '/z'; libname b '/d'; data _null_; rc=libname('a', '/d'); data a.t; set i.x; data o.a; set b.t;",
+        "libname a '/d'; data a.t; set i.x; proc sql; create view o.a as select * from b.t using libname b '/d';",
+        "libname a '/d'; data a.t; set i.x; proc sql; create view v as select * from a.t using libname a '/z';"
+        " data o.a; set a.t;",
+    ],
+)
+def test_other_ways_to_point_a_libref(estate, code):
+    assert "i.x" in sources(run(estate, f"{code} run;"), "o.a")
+
+
+@pytest.mark.parametrize(("member", "meet"), [("sales_&month", True), ("&table", False)])
+def test_a_permanent_table_of_unknown_name_is_permanent(estate, member, meet):
+    run(estate, f"data st.{member}; set i.x; run;", {"next.sas": f"data o.a; set st.{member}; run;"})
+    assert ("i.x" in sources(estate, "o.a"), codes(estate)) == (meet, {"unknown-name"})
+    assert f"i.x > st.{member}" in tables(estate)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected", "noted"),
+    [
+        ("data o.a; set i.x; run; endsas; data o.b; set i.y;", "i.x > o.a", {"code-after-end"}),
+        ("%if &u %then %do; endsas; %end; data o.b; set i.y;", "i.y > o.b", set()),
+        ("proc datasets library=i; contents data=_all_ out=o.c; quit;", "", set()),
+        ("data o.a; set i.x; id=open('i.y');", "i.x > o.a, i.y > o.a", {"unknown-variables"}),
+        ("data a; set i.x; proc download data=a out=o.a;", "i.x > o.a", set()),
+        ("data a; set i.x; proc download inlib=work outlib=o; select a;", "i.x > o.a", set()),
+    ],
+)
+def test_the_tables_of_rarer_statements(estate, code, expected, noted):
+    assert (tables(run(estate, f"{code} run;")), codes(estate)) == (edges(expected), noted)

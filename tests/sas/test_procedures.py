@@ -74,3 +74,10 @@ def test_a_format_from_a_table_is_a_lookup(estate):
     build = "data f; set i.l(keep=c n); retain fmtname '$region'; start=c; label=n; proc format cntlin=f;"
     run(estate, f"{build} data o.a(keep=r); set i.x; r=put(k, $region.); run;")
     assert values(estate) == edges("i.l.n > o.a.r, i.x.k > o.a.r")
+
+
+def test_ids_of_extreme_rows(estate):
+    picked = "maxid(x(name))=who idgroup(max(y) out[2](z)=top) max(x)=most"
+    columns = run(estate, f"proc summary data=i.x; output out=o.t(drop=_freq_) {picked}; run;").columns()
+    assert values(estate) == edges("i.x.name > o.t.who, i.x.z > o.t.top_1, i.x.z > o.t.top_2, i.x.x > o.t.most")
+    assert columns["i.x.x > o.t.who"] == columns["i.x.y > o.t.top_2"] == "conditional"

@@ -65,6 +65,10 @@ def test_a_statement_that_may_not_run_hides_nothing(estate, body, expected):
         ("%let t=old; data _null_; set i.l; if k then call symputx('t', 'new'); data o.&t; set i.x;", "o.&t"),
         ("%global t; data _null_; set i.l; call symputx(name, value); data o.&t; set i.x;", "o.&t"),
         ("%let t1=old; data _null_; set i.l; call symputx(cats('t', _n_), v); data o.&t1; set i.x;", "o.&t1"),
+        ("%let tab=old; data _null_; set i.l; call symputx(cats('t', end), v); data o.&tab; set i.x;", "o.&tab"),
+        ("data _null_; v='a'; if time() > 1 then v='b'; call symputx('t', v); data o.&t; set i.x;", "o.&t"),
+        ("data _null_; v='a'; set i.l; call symputx('t', v); data o.&t; set i.x;", "o.&t"),
+        ("data _null_; v=cats('a'); call symputx('t', v || 'b'); data o.&t; set i.x;", "o.&t"),
         ("%macro m; %do i=1 %to &n; data o.t&i; set i.x; run; %end; %mend; %m", "o.t&i"),
         (
             "%macro m; %let i=1; %do %while(&more); data o.t&i; set i.x; run; %let i=%eval(&i+1); %end; %mend; %m",
@@ -93,6 +97,9 @@ def test_a_table_that_both_sides_replace_keeps_only_what_they_read(estate, other
     [
         ("data o.a; set i.x; where &test;", True),
         ("data o.a; set i.x; y=&formula;", True),
+        ("data o.a; set i.x; y=sum(of a &more);", True),
+        ("data o.a; merge i.x i.y; by &keys;", True),
+        ("data o.a; infile 'x.txt'; input a &more;", True),
         ("data o.a; set i.x; y=1 + arm&n;", True),
         ("proc sql; create table o.a as select a from i.x where a > 1 and &test;", True),
         ('data o.a; set i.x; where day > &since; y=&sysjobid; z="&label";', False),
@@ -143,6 +150,10 @@ def test_a_variable_that_is_filled_from_data_carries_its_column(estate, use):
         ("%elsewhere(a, b)", "macro-missing"),
         ("%include '/gone/setup.sas';", "include-missing"),
         ("proc ds2; data o.b; method run(); set i.y; end; enddata; run; quit;", "unread-procedure"),
+        ("rsubmit; data w; run; endrsubmit;", "remote-code"),
+        ("data _null_; set i.l; rc=libname('z', path); run;", "unknown-name"),
+        ("data _null_; set i.l; id=open(name); run;", "unknown-name"),
+        ("proc fcmp; function f(k); declare hash h(dataset:'i.l'); endsub; run;", "unread-procedure"),
         ("x 'cp a b';", "system-command"),
         ("data _null_; call system('cp a b'); run;", "system-command"),
     ],
@@ -150,3 +161,20 @@ def test_a_variable_that_is_filled_from_data_carries_its_column(estate, use):
 def test_code_that_cannot_be_followed_is_a_visible_gap(estate, code, diagnostic):
     assert "i.x > o.a" in tables(run(estate, f"{code} data o.a; set i.x; run;"))
     assert codes(estate) == {diagnostic}
+
+
+def test_an_unknown_list_names_no_column(estate):
+    assert values(run(estate, "data o.a(keep=y); set i.x; y=sum(of a &more); run;")) == {"i.x.a > o.a.y"}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "v='a*b'; call symputx('t', translate(v, '_', '*'));",
+        "v=lowcase('A'); call symputx(cats('t'), strip(v) || '_b');",
+        "set i.l; call symputx(cats('t', _n_), v); call symputx('t', 'a_b');",
+    ],
+)
+def test_a_constant_expression_gives_a_known_value(estate, step):
+    assert "i.a_b > o.a" in tables(run(estate, f"data _null_; {step} run; data o.a; set i.&t; run;"))
+    assert codes(estate) == set()

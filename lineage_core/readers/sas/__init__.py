@@ -9,6 +9,7 @@ from lineage_core.model import Program, Settings, Severity
 from lineage_core.model.wording import listed
 from lineage_core.readers.catalog import located
 from lineage_core.readers.lookup import Lookup, Source
+from lineage_core.readers.sas.formats import format_notes
 from lineage_core.readers.sas.macros.expander import Expander
 from lineage_core.readers.sas.macros.library import MACRO
 from lineage_core.readers.sas.session import Session
@@ -27,6 +28,7 @@ def survey(text: str, settings: Settings) -> Iterator[str]:
     if "%inc" in lowered or settings.sas.autoexec:
         yield INCLUDES
     yield from (MACRO + name for name in dict.fromkeys(_DEFINITION.findall(lowered)))
+    yield from format_notes(lowered)
 
 
 def read(source: Source, lookup: Lookup) -> Program:
@@ -44,11 +46,13 @@ def read(source: Source, lookup: Lookup) -> Program:
     _list_uncalled(session, expander)
     descriptions = tuple(session.libraries.descriptions.values())
     diagnostics = tuple(dict.fromkeys(session.diagnostics))
-    return Program(tuple(session.operations), diagnostics, descriptions, session.steps, session.understood)
+    return Program(tuple(session.tables.in_order()), diagnostics, descriptions, session.steps, session.understood)
 
 
 def _list_uncalled(session: Session, expander: Expander) -> None:
-    macros = [each for each in expander.library.macros.values() if each and each.source is session.program]
+    macros = [
+        each for found in expander.library.macros.values() for each in found[-1:] if each.source is session.program
+    ]
     if uncalled := [macro.definition for macro in macros if macro.definition.name not in expander.called]:
         names = listed([f"%{each.name}" for each in uncalled])
         message = f"This file defines {names} without calling {'it' if len(uncalled) == 1 else 'them'}."

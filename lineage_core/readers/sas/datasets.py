@@ -6,17 +6,32 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lineage_core.model import Combine, Effect, Mode, Name, Reference, Scope, Selector, Sieve, Span, Write
-from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.model import (
+    Combine,
+    Effect,
+    Mode,
+    Name,
+    Reference,
+    Scope,
+    Selector,
+    Severity,
+    Sieve,
+    Span,
+    Write,
+    compose,
+)
+from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.deciders import VALUE, Deciders, joined
 from lineage_core.readers.sas.expressions import uses
 from lineage_core.readers.sas.libraries import WORK
-from lineage_core.readers.sas.session import VALUE, Session
+from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement, span_over
 
 _GIVES_A_VALUE = re.compile(r"&(?:sys|sql)|%(?:q?sysfunc\((?:today|date|time|attrn|exist)|eval|sysevalf|length|index)")
+_WITHOUT_FLOW = frozenset({"", "*", "run", "quit", "label", "format", "informat", "length", "attrib", "put", "putlog"})
 
 
 class Dataset(NamedTuple):
@@ -33,7 +48,9 @@ def datasets_in(statement: Statement, tokens: t.Tokens) -> Iterator[Dataset]:
         names, index = [token.text], index + 1
         if sign == "-" and index + 1 < len(tokens):
             library = token.text[: token.text.rfind(".") + 1]
-            names = lists.numbered(token.text, library + tokens[index + 1].text.removeprefix(library)) or names
+            last = tokens[index + 1].text.removeprefix(library)
+            # A range with an unknown end is its first table, and one name for all the others.
+            names = lists.numbered(token.text, library + last) or [token.text, token.text + disguised("-") + last]
             index += 2
         elif sign == ":":
             names, index = [f"{token.text}:"], index + 1
@@ -63,9 +80,62 @@ def _options(tokens: t.Tokens) -> dict[str, t.Tokens]:
 class StepPlan(Plan):
     def __init__(self, session: Session, statements: Sequence[Statement]) -> None:
         super().__init__(span_over(statements))
-        self.session = session
+        self.session, self._statements = session, statements
+        self._numbered: list[tuple[Dataset, Name, bool]] = []
         self.format_names: set[str] = set()
         """The constants that are put in a column called FMTNAME."""
+
+    def finish(self, kind: str, *, is_view: bool = False, inferred: bool = False) -> None:
+        """Add the step to its program."""
+        session = self.session
+        for read in self.inputs:
+            session.loop_names.gather(read.name, self.span)
+        for dataset, name, writing in self._numbered:
+            if session.tables.exists(name) or all(read.name != name for read in self.inputs):
+                message = f"{revealed(dataset.token.text)} stands for one table in each round of a loop."
+                session.gap("loop-name", message, dataset.statement.span_of([dataset.token]), severity=Severity.INFO)
+            else:
+                self._unknown_name(dataset, name, writing)
+        if session.formats.any_from_data:
+            self._report_other_formats()
+        deciders = self._deciders_of_rows() if session.has_deciders else ()
+        session.add(self, kind, deciders=deciders, is_view=is_view, inferred=inferred)
+
+    def _report_other_formats(self) -> None:
+        """Those from a table that the step names, but that no expression or grouping has used."""
+        for statement in self._statements:
+            for token in (each for each in statement.tokens if each.kind == t.FORMAT):
+                asset = self.session.formats.behind(token)
+                if asset is None or any(read.name == asset for read in self.inputs):
+                    continue
+                if self.writes:
+                    message = (
+                        f"{token.text} is built from a table. What it does here or in later steps is not followed."
+                    )
+                    writes = [write.name for write in self.writes]
+                    self.session.gap("unknown-format", message, statement.span_of([token]), writes, [asset])
+                else:
+                    self.read(asset)
+
+    def _deciders_of_rows(self) -> Deciders:
+        """Those of the step as a whole, and those of any part of it that has not been given to some column."""
+        parts = joined(*(each.deciders() for each in self._statements if each.word not in _WITHOUT_FLOW))
+        read = {each.name for each in self.inputs}
+        unused = (each for each in parts if self.session.tested_value(each) not in read)
+        return joined(self._statements[0].origin.deciders, unused)
+
+    def decided(self, statement: Statement, effect: Effect, tokens: t.Tokens = ()) -> list[Reference]:
+        """The data that decided a statement's text, or that of some of its tokens, and not the whole step."""
+        if not self.session.has_deciders:
+            return []
+        whole = self._statements[0].origin.deciders
+        return self._tested(joined(whole, statement.deciders(tokens))[len(whole) :], effect)
+
+    def _tested(self, deciders: Deciders, effect: Effect) -> list[Reference]:
+        return [
+            Reference(VALUE, ((self.read(self.session.tested_value(each)),),), effect, each.condition, optional=True)
+            for each in deciders
+        ]
 
     def name_of(self, dataset: Dataset, *, writing: bool = False) -> Name | None:
         """None for `_NULL_`."""
@@ -78,7 +148,9 @@ class StepPlan(Plan):
         if token.key.rpartition(".")[2] in ("_null_", "_last_"):
             return None
         name = session.libraries.dataset(token, writing=writing)
-        if has_placeholder(token.text) and not self._is_located(token):
+        if has_placeholder(token.text) and session.loop_names.is_numbered(name):
+            self._numbered.append((dataset._replace(token=token), name, writing))
+        elif has_placeholder(token.text) and not self._is_located(token):
             self._unknown_name(dataset._replace(token=token), name, writing)
         if writing:
             session.set_last(token.text)
@@ -97,7 +169,7 @@ class StepPlan(Plan):
             f"The name {revealed(text)} is only known when the program runs. `sas.macro_variables` can give values."
         )
         span = dataset.statement.span_of([dataset.token])
-        self.session.gap("unknown-name", message, span, [name], [name] * writing, anywhere=not stays_in_work)
+        self.session.gap("unknown-name", message, span, [name], [name] if writing else [], anywhere=not stays_in_work)
 
     def input(self, dataset: Dataset) -> int | None:
         """The relation that a dataset gives, after its options."""
@@ -116,7 +188,7 @@ class StepPlan(Plan):
             plan = Plan(dataset.statement.span)
             plan.writes.append(Write(name, Mode.REPLACE, scope=plan.copy_of(plan.read(file))))
             session.add(plan, "libname")
-        elif session.bulk_copies and name.parts[0] == WORK and not session.exists(name):
+        elif session.bulk_copies and name.parts[0] == WORK and not session.tables.exists(name):
             copies = [each for each in session.bulk_copies if member.lower() not in each.left_out]
             for number, copy in enumerate([each for each in copies if each.libref == member.lower()] or copies):
                 plan = Plan(copy.span)
@@ -132,7 +204,7 @@ class StepPlan(Plan):
     def _by_prefix(self, dataset: Dataset) -> int | None:
         *library, prefix = dataset.token.text[:-1].split(".")
         example = self.session.libraries.within(library[0] if library else self.session.libraries.default, prefix)
-        found = self.session.existing(example)
+        found = self.session.tables.existing(example)
         if not found or not example.temporary:
             message = f"{dataset.token.text} may take in tables that this program did not make."
             self.gap("unknown-name", message, dataset.statement.span_of([dataset.token]))
@@ -141,7 +213,7 @@ class StepPlan(Plan):
     def output(self, dataset: Dataset, relation: int | None, mode: Mode = Mode.REPLACE, kind: str = "") -> Name | None:
         """With no relation, its columns are not known."""
         if name := self.name_of(dataset, writing=True):
-            self.session.format_names[name] = self.format_names
+            self.session.formats.names_in[name] = self.format_names
             scope = None if relation is None else self.with_options(relation, dataset)
             self.writes.append(Write(name, mode, kind, scope=self.copy_of(scope) if scope and scope < 0 else scope))
         return name
@@ -177,24 +249,36 @@ class StepPlan(Plan):
         return self.add(Scope("", self.span, (relation,), (), tuple(rows), Combine.BY_NAME, implicit=True))
 
     def columns_used(self, relation: int, statement: Statement, tokens: t.Tokens, effect: Effect) -> list[Reference]:
-        span, references = statement.span_of(tokens), []
-        for what, how, _ in uses(tokens, effect):
+        span, references = statement.span_of(tokens), self.decided(statement, effect, tokens)
+        for what, how, _, is_listed in uses(tokens, effect):
             if not isinstance(what, t.Token):
                 references.append(Reference(what, ((relation,),), how, span))
             else:
-                references += self.behind(what, how, span, alone=len(tokens) == 1)
+                references += self.behind(what, how, span, alone=len(tokens) == 1, is_listed=is_listed)
         return references
 
-    def behind(self, token: t.Token, effect: Effect, span: Span | None, *, alone: bool) -> list[Reference]:
+    def behind(
+        self, token: t.Token, effect: Effect, span: Span | None, *, alone: bool, is_listed: bool = False
+    ) -> list[Reference]:
         """The data that a format was built from, or that a macro variable in the token was filled from.
 
         An unknown operand is taken for a value. As part of a name, or `alone` as an expression, it may hide columns.
         """
         session = self.session
-        built = session.formats.get(token.key.rstrip("0123456789.").lstrip("$")) if token.kind == t.FORMAT else None
+        built = session.formats.behind(token) if token.kind == t.FORMAT and session.formats.any_from_data else None
+        if token.kind == t.FORMAT and has_placeholder(token.text) and session.formats.any_from_data:
+            message = "Which format this is depends on the run, and some are built from a table."
+            self.gap("unknown-format", message, span or self.span)
         assets = [built] if built else session.data_behind(token.text)
-        is_value = assets or _GIVES_A_VALUE.match(revealed(token.key)) or not alone
+        choosers = session.choosers_of(token.text) if session.has_deciders else ()
+        is_value = not is_listed and (assets or _GIVES_A_VALUE.match(revealed(token.key)) or not alone)
         if token.kind == t.NAME and not (is_value and has_placeholder(token.text[0])):
             message = f"Which variables {revealed(token.text)} stands for is only known when the program runs."
             self.gap("unknown-variables", message, span or self.span, columns_only=True)
-        return [Reference(VALUE, ((self.read(asset),),), effect, span, optional=True) for asset in assets]
+        values = [Reference(VALUE, ((self.read(asset),),), effect, span, optional=True) for asset in assets]
+        return values + self._tested(choosers, compose(Effect.CONDITIONAL, effect))
+
+    def report_unknown_variables(self, statement: Statement, tokens: t.Tokens) -> None:
+        if any(token.kind == t.NAME and has_placeholder(token.text) for token in tokens):
+            message = "These variables are only known when the program runs."
+            self.gap("unknown-variables", message, statement.span, columns_only=True)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from lineage_core.model import Effect, Pattern, compose
+from lineage_core.model import Effect, Pattern, Span, compose
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.formats import format_argument
 from lineage_core.readers.sas.lists import EVERY_VARIABLE, variable_list
 from lineage_core.readers.sas.macros.symbols import unknown
+from lineage_core.readers.sas.statements import Statement
 
 OPERATORS = frozenset({"and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "in", "notin"})
 _LEADING_WORDS = OPERATORS | {"case", "when", "then", "else", "distinct", "calculated", "leading", "trailing", "both"}
@@ -27,6 +29,8 @@ class Use(NamedTuple):
     effect: Effect
     subscript: t.Tokens | None = None
     """For an array or a method: what is in the brackets."""
+    is_listed: bool = False
+    """The token stands in a list of variables, so it is no mere value."""
 
 
 def is_operator(tokens: t.Tokens, at: int) -> bool:
@@ -45,6 +49,15 @@ def is_operator(tokens: t.Tokens, at: int) -> bool:
 def condition_of(where: t.Tokens) -> t.Tokens:
     """Without the word WHERE, and the SAME AND or ALSO that joins it to an earlier one."""
     return where[1 + (t.key_at(where, 1) == "also" or (t.key_at(where, 1), t.key_at(where, 2)) == ("same", "and")) :]
+
+
+def in_force(wheres: Sequence[Statement], under: Collection[Span]) -> list[Statement]:
+    """A WHERE replaces the earlier ones, unless it says ALSO, or a macro may leave it out of a step that is `under`."""
+    found: list[Statement] = []
+    for where in wheres:
+        is_plain = len(condition_of(where.tokens)) == len(where.tokens) - 1
+        found = [where] if is_plain and all(each in under for each in where.under) else [*found, where]
+    return found
 
 
 def uses(
@@ -78,15 +91,18 @@ def uses(
 
 def _arguments(function: str, inside: t.Tokens, effect: Effect, takes_brackets: Callable[[str], bool]) -> Iterator[Use]:
     for position, argument in enumerate(t.split(inside)):
+        if layout := format_argument(function, position, argument):
+            yield Use(layout, effect)
         if function == "vvaluex":  # Its argument names a variable.
             yield Use(EVERY_VARIABLE, effect)
         if function in ("symget", "symgetn") and argument[0].kind == t.STRING:
             yield Use(argument[0]._replace(text=unknown(f"&{argument[0].value}")), effect)
         elif argument[0].key == "of" and len(argument) > 1:
-            yield from (
-                Use(item, effect, () if takes_brackets(str(item).lower()) else None)
-                for item in variable_list(argument[1:])
-            )
+            for item in variable_list(argument[1:]):
+                if has_placeholder(text := item if isinstance(item, str) else item.first):
+                    yield Use(argument[0]._replace(key=text.lower(), text=text), effect, is_listed=True)
+                else:
+                    yield Use(item, effect, () if takes_brackets(str(item).lower()) else None)
         else:
             chooses = function in _CHOOSERS and not position
             yield from uses(argument, compose(Effect.CONDITIONAL, effect) if chooses else effect, takes_brackets)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from lineage_core.model import Description, Name, Space
 from lineage_core.readers.catalog import located
-from lineage_core.readers.lookup import Lookup
+from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.macros.random_text import is_random
@@ -28,7 +29,10 @@ _NO_FILES = frozenset({"log", "print", "_webout", "datalines", "cards", "datalin
 
 class Library(NamedTuple):
     qualifier: tuple[str, ...] = ()
-    """The folder or file that holds the members, or the schema that does. Empty where that is not known."""
+    """The folder or file that holds the members, or the schema that does. Empty where that is not known.
+
+    A path keeps its unknown parts: `&root/raw` is one place, and `&root/hr` another.
+    """
     engine: str = ""
     """Set for a database."""
     members_of: tuple[Library, ...] = ()
@@ -40,8 +44,8 @@ _WORK = Library((WORK,))
 
 
 class Libraries:
-    def __init__(self, lookup: Lookup, folder: str) -> None:
-        self._lookup, self._folder = lookup, folder
+    def __init__(self, lookup: Lookup, program: Source) -> None:
+        self._lookup, self._folder, self._program = lookup, program.folder, program.entry.label
         self._given = {name.lower(): self._setting(value) for name, value in lookup.settings.sas.librefs.items()}
         self._librefs = {WORK: _WORK}
         self.sides: Collection[tuple[int, int]] = ()
@@ -59,13 +63,11 @@ class Libraries:
         return self._at(value) if "/" in value or "\\" in value else Library(tuple(value.split(".")), "database")
 
     def _at(self, path: str) -> Library:
-        if path.strip() == _WORK_PATH:
+        if (path := path.strip().replace("\\", "/")) == _WORK_PATH:
             return _WORK
-        return (
-            Library()
-            if has_placeholder(path) or is_random(path)
-            else Library((located(path.strip().replace("\\", "/"), self._folder),))
-        )
+        if is_random(path) or path.startswith(_WORK_PATH):
+            return Library()
+        return Library((posixpath.normpath(path) if has_placeholder(path[:1]) else located(path, self._folder),))
 
     def library(self, libref: str) -> Library:
         return self._given.get(libref) or (self._holds("libname", libref) and self._librefs.get(libref)) or Library()
@@ -88,8 +90,19 @@ class Libraries:
             return _WORK_PATH
         return library.qualifier[0] if library.qualifier and not library.engine else self.fileref(reference) or None
 
-    def assign(self, libref: str, path: str) -> None:
-        self._librefs[libref] = self._at(path)
+    def assign(self, libref: str, path: str | None) -> None:
+        self._librefs[libref] = Library() if path is None else self._at(path)
+
+    @contextmanager
+    def embedded(self, clauses: Iterable[t.Tokens]) -> Iterator[None]:
+        """The LIBNAME clauses of a view hold for its query alone."""
+        outer = dict(self._librefs), dict(self._contested), self.default
+        for clause in clauses:
+            self.libname(clause)
+        try:
+            yield
+        finally:
+            self._librefs, self._contested, self.default = outer
 
     def is_assigned(self, reference: str) -> bool:
         return reference in self._librefs or reference in self.filerefs
@@ -150,7 +163,7 @@ class Libraries:
     def within(self, libref: str, prefix: str) -> Name:
         """What the names of a library's members start with. It describes no dataset."""
         library = self.library(libref.lower())
-        return Name((*(library.qualifier or (revealed(libref),)), revealed(prefix)), temporary=library is _WORK)
+        return Name(tuple(map(revealed, (*(library.qualifier or (libref,)), prefix))), temporary=library is _WORK)
 
     def _member(self, library: Library, libref: str, member: str, writing: bool) -> Name:
         if library.members_of:
@@ -158,28 +171,33 @@ class Libraries:
         if (
             library is _WORK
             or library.scratch_file
-            or has_placeholder(member)
+            or (has_placeholder(member) and not any(library) and libref.startswith(("&", "%")))
             or is_random(f"{libref}{member}" if not library.qualifier else member)
         ):
-            # Two programs may mean different things by the same unknown name.
             return Name((WORK if library is _WORK else libref, revealed(member)), temporary=True)
-        as_written = Name((libref, member), imported=True)
+        qualifier, label = tuple(map(revealed, library.qualifier)), f"{libref}.{revealed(member)}"
+        if has_placeholder(member[:1]):
+            # Two programs may mean quite different things by `&table`.
+            own = Name((self._program, *(qualifier or (libref,)), revealed(member)))
+            self.descriptions[own, ""] = Description(own, "", label, rank=-1)
+            return own
+        as_written = Name((libref, member := revealed(member)), imported=True)
         if not library.qualifier:
             details = {"library": f"Where {libref} points is not in the code. `sas.librefs` in lineage.toml can say."}
             self.descriptions[as_written, ""] = Description(as_written, details=details, rank=-1)
             return as_written
-        name = Name((*library.qualifier, member), imported=library.engine == "unassigned")
+        name = Name((*qualifier, member), imported=library.engine == "unassigned")
         if not library.engine and (writing or (name, libref) not in self.descriptions):
-            details, label = {"location": library.qualifier[0]}, f"{libref}.{member}"
+            details = {"location": qualifier[0]}
             described = Description(name, "", label, details=details, aliases=(as_written,), rank=int(writing) - 2)
             self.descriptions[name, libref] = described
         return name
 
     def _in_concatenation(self, libraries: tuple[Library, ...], libref: str, member: str, writing: bool) -> Name:
         """A write goes to the first library, and a read to the first that is known to have the member."""
-        if writing or not all(each.qualifier and each is not _WORK for each in libraries):
+        if writing or has_placeholder(member) or not all(each.qualifier and each is not _WORK for each in libraries):
             return self._member(libraries[0], libref, member, writing)
-        return Name((member,), contexts=tuple(each.qualifier for each in libraries))
+        return Name((member,), contexts=tuple(tuple(map(revealed, each.qualifier)) for each in libraries))
 
     def filename(self, tokens: t.Tokens) -> None:
         fileref, rest = t.key_at(tokens, 0), t.unbracketed(tokens[1:])
@@ -197,7 +215,8 @@ class Libraries:
         if token.key in _NO_FILES:
             return None
         path = token.value if token.kind == t.STRING else self.fileref(token.key)
-        self._written.update([token.key, path or token.key] * writing)
+        if writing:
+            self._written.update([token.key, path or token.key])
         if not path:
             return Name((f"fileref {revealed(token.key)}",), Space.FILE, temporary=path is not None)
         path = posixpath.join(path, member) if member else path

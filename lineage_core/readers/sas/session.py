@@ -10,28 +10,37 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_core.model import Diagnostic, Mode, Name, Operation, Severity, Space, Span
+from lineage_core.model import (
+    Diagnostic,
+    Effect,
+    Mode,
+    Name,
+    Operation,
+    Output,
+    Reference,
+    Scope,
+    Severity,
+    Space,
+    Span,
+    Write,
+)
 from lineage_core.readers.lookup import Lookup, Source
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.plans import Plan
+from lineage_core.readers.sas.deciders import VALUE, Decider, Deciders, filtered_by, joined
+from lineage_core.readers.sas.formats import Formats
 from lineage_core.readers.sas.libraries import Libraries
+from lineage_core.readers.sas.loop_names import LoopNames
 from lineage_core.readers.sas.macros.choices import Choices
 from lineage_core.readers.sas.macros.random_text import shown
 from lineage_core.readers.sas.macros.symbols import Symbols, unknown
 from lineage_core.readers.sas.statements import Origin, Statement
+from lineage_core.readers.sas.tables import Tables, key_of
 from lineage_core.readers.sas.tokens import NAME, Token
 from lineage_core.readers.sas.variants import MOST_VARIANTS
 
-VALUE = "value"
-"""The one column of a macro variable or a format."""
-
+_MOST_DECIDERS = 2
 _VARIABLE_IN_TEXT = re.compile(r"&+(\w+)")
-
-_Key = tuple[str, ...]
-
-
-def _key(name: Name) -> _Key:
-    return tuple(map(str.lower, name.parts))
 
 
 class BulkCopy(NamedTuple):
@@ -48,26 +57,21 @@ class Session:
         self.program, self.lookup, self.root = program, lookup, Path(program.entry.root).as_posix()
         self.symbols = Symbols(lookup.settings.sas.macro_variables)
         self.choices = Choices()
-        self.libraries = Libraries(lookup, program.folder)
+        self.libraries = Libraries(lookup, program)
+        self.tables, self.formats = Tables(), Formats(lookup)
+        self.loop_names = LoopNames(self.tables, self.symbols)
         self.origin, self.at = Origin(program), (0, 1)
         """Where the macro processor is."""
-        self.operations: list[Operation] = []
         self.diagnostics: list[Diagnostic] = []
         self.steps = self.understood = self.unnamed_datasets = self.draws = 0
-        self.formats: dict[str, Name] = {}
-        """Those that were built from a table."""
-        self.format_names: dict[Name, set[str]] = {}
-        """The constants that each dataset's FMTNAME was given."""
+        self.has_ended = self.has_deciders = False
+        self.chosen_by: dict[str, Deciders] = {}
+        """For each macro variable, the data that decided between its values."""
         self.sources: list[Source] = []
         """The files whose code has been met."""
         self.bulk_copies: list[BulkCopy] = []
         self._from_data: dict[str, Name] = {}
-        self._views: dict[_Key, tuple[Operation, int]] = {}
-        self._written_at: dict[_Key, int] = {}
-        self._read_at: Counter[_Key] = Counter()
-        self._written_on: dict[_Key, tuple[int, int, int]] = {}
-        """The operation that last replaced a table on one side of a fork, with the fork and the side."""
-        self._existing: dict[_Key, Name] = {}
+        self._bundles: dict[Deciders, Name] = {}
         self._missing_macros: set[str] = set()
         self._fresh: Counter[str] = Counter()
 
@@ -85,20 +89,51 @@ class Session:
     def set_last(self, written: str) -> None:
         self.symbols.put(0, "syslast", written if "." in written else f"{self.libraries.default}.{written}")
 
-    def set_from_data(self, name: str, scope: str = "", *, numbered: bool = False) -> Name:
-        """The asset that stands for a macro variable's value. With `numbered`, for all that start with the name."""
+    def set_from_data(self, name: str, scope: str = "", *, numbered: bool = False, any_end: bool = False) -> Name:
+        """The asset that stands for a macro variable's value.
+
+        With `numbered`, it stands for all that have a number after the name; with `any_end` too, anything after it.
+        """
+        key, star = name.lower(), "*" if numbered else ""
+        asset = Name((f"&{revealed(name)}{star}",), Space.VARIABLE, temporary=True)
+        self._from_data[key + star] = asset
+        self.chosen_by.pop(key, None)
         if numbered:
-            self.symbols.forget_starting_with(name.lower())
+            forgotten = self.symbols.forget_starting_with(key, any_end=any_end)
+            self._from_data |= dict.fromkeys(forgotten if any_end else (), asset)
+        elif key in self.symbols.given:
+            self.symbols.set_by_step(key, self.symbols.given[key], scope)
+            message = f"&{key} is filled from data, but is taken to have the value in `sas.macro_variables`."
+            self.gap("macro-default", message, severity=Severity.INFO)
         else:
-            self.symbols.set_by_step(name.lower(), unknown(f"&{name.lower()}"), scope)
-        asset = Name((f"&{revealed(name)}{'*' * numbered}",), Space.VARIABLE, temporary=True)
-        self._from_data[name.lower() + "*" * numbered] = asset
+            self.symbols.indexes.pop(key, None)
+            self.symbols.set_by_step(key, unknown(f"&{key}"), scope)
         return asset
+
+    def _unknown_variables(self, text: str) -> list[str]:
+        return _VARIABLE_IN_TEXT.findall(revealed(text).lower()) if self._from_data and has_placeholder(text) else []
 
     def data_behind(self, text: str) -> list[Name]:
         """The macro variables that steps have filled, among the unknown parts of a token."""
-        names = _VARIABLE_IN_TEXT.findall(revealed(text).lower()) if self._from_data and has_placeholder(text) else ()
-        return list(dict.fromkeys(filter(None, map(self._filled, names))))
+        return list(dict.fromkeys(filter(None, map(self._filled, self._unknown_variables(text)))))
+
+    def choosers_of(self, text: str) -> Deciders:
+        """The data that decided what the unknown parts of a token hold."""
+        return joined(*(self.chosen_by.get(name, ()) for name in self._unknown_variables(text)))
+
+    def deciders_of(self, test: str, condition: Span) -> Deciders:
+        if not self._from_data:
+            return ()
+        written = ((each, self.tables.written_at(each)) for each in self.data_behind(self.choices.plain(test)))
+        found = joined(
+            (Decider(variable, at, condition) for variable, at in written if at),
+            (each._replace(condition=condition) for each in (*self.choices.deciders_in(test), *self.choosers_of(test))),
+        )
+        self.has_deciders |= bool(found)
+        return found
+
+    def tested_value(self, decider: Decider) -> Name:
+        return self.tables.as_it_was(decider.variable, decider.written_at)
 
     def _filled(self, name: str) -> Name | None:
         """The variable itself, or else the family with the longest start of its name, if it has no other value."""
@@ -107,72 +142,41 @@ class Session:
         found = next((self._from_data[key] for key in (name, *starts) if key in self._from_data), None)
         return found if value is None or has_placeholder(value) or name in self._from_data else None
 
-    def add(self, plan: Plan, kind: str, *, is_view: bool = False, inferred: bool = False) -> None:
+    def add(
+        self, plan: Plan, kind: str, *, deciders: Deciders = (), is_view: bool = False, inferred: bool = False
+    ) -> None:
         self.diagnostics += plan.diagnostics()
         if not plan.inputs and not plan.writes:
             return
-        written = {_key(write.name) for write in plan.writes if not write.name.temporary}
+        written = {key_of(write.name) for write in plan.writes if not write.name.temporary}
         # A permanent table is one asset, so a step that rewrites it would only draw a circle.
-        plan.inputs[:] = [replace(read, in_place=True) if _key(read.name) in written else read for read in plan.inputs]
-        if plan.span.under:
-            plan.writes[:] = [replace(write, conditional=True) for write in plan.writes]
-        self._settle_both_sides(plan)
-        self.add_operation(replace(plan.operation(kind, unordered=is_view), inferred=inferred), is_view=is_view)
-
-    def _settle_both_sides(self, plan: Plan) -> None:
-        """A table that both sides of an unknown %IF replace keeps nothing of what it had before."""
-        sides = tuple(self.libraries.sides)
-        if len(sides) != 1 or len(plan.span.under) != 1:
-            return
-        reads = {_key(read.name) for read in plan.inputs}
-        for key in (_key(write.name) for write in plan.writes if write.mode is Mode.REPLACE and write.name.temporary):
-            at = self._written_at.get(key, 0) - 1
-            first = self.operations[at] if at >= 0 and key not in reads else None
-            # The other side, if it read the table meanwhile, read the old one.
-            if first and self._written_on.get(key) == (at, sides[0][0], 0) and sides[0][1] and self._read_at[key] <= at:
-                writes = (
-                    replace(each, conditional=False) if _key(each.name) == key else each for each in first.outputs
-                )
-                self.operations[at] = replace(first, outputs=tuple(writes))
-            self._written_on[key] = (len(self.operations), *sides[0])
-
-    def add_operation(self, operation: Operation, *, is_view: bool = False) -> None:
-        for read in operation.inputs:
-            self._refresh_view(read.name)
-            self._read_at[_key(read.name)] = len(self.operations)
-        self.operations.append(operation)
-        for write in operation.outputs:
-            key = _key(write.name)
-            self._written_at[key], self._existing[key] = len(self.operations), write.name
-            self._views.pop(key, None)
-            if write.mode is Mode.DROP:
-                del self._existing[key]
-            if is_view and write.name.temporary and write.mode is Mode.REPLACE:
-                self._views[key] = operation, len(self.operations)
-
-    def _refresh_view(self, name: Name) -> None:
-        """A view reads its sources when it is used, so it is made again if one of them has been."""
-        if self._views and (view := self._views.pop(_key(name), None)):
-            operation, made_at = view
-            for read in operation.inputs:
-                self._refresh_view(read.name)
-            sources = {_key(read.name) for read in operation.inputs} & self._existing.keys() - {_key(name)}
-            if any(self._written_at[source] > made_at for source in sources):
-                self.add_operation(operation, is_view=True)
-            else:
-                self._views[_key(name)] = view
-
-    def exists(self, name: Name) -> bool:
-        return _key(name) in self._existing
-
-    def existing(self, prefix: Name) -> list[Name]:
-        """The tables that this program has made and not dropped, in the same library, whose names start so."""
-        library, start = [part.lower() for part in prefix.parts[:-1]], prefix.parts[-1].lower()
-        return [
-            name
-            for key, name in self._existing.items()
-            if list(key[:-1]) == library and key[-1].startswith(start) and name.space is Space.TABLE
+        plan.inputs[:] = [
+            replace(each, in_place=True) if key_of(each.name) in written else each for each in plan.inputs
         ]
+        operation = self.decided(replace(plan.operation(kind, unordered=is_view), inferred=inferred), deciders)
+        self.tables.add_step(operation, is_view=is_view)
+        self.loop_names.note_writes(operation)
+
+    def decided(self, operation: Operation, deciders: Deciders) -> Operation:
+        if not deciders:
+            return operation
+        if len(deciders) <= _MOST_DECIDERS:
+            return filtered_by(operation, [(self.tested_value(each), each.condition) for each in deciders])
+        return filtered_by(operation, [(self._bundle(deciders), deciders[-1].condition)])
+
+    def _bundle(self, deciders: Deciders) -> Name:
+        """One asset for many, so that a long run of steps under the same conditions needs an edge each."""
+        if deciders not in self._bundles:
+            plan, (*outer, last) = Plan(deciders[-1].condition), deciders
+            earlier = self._bundles.get(tuple(outer))
+            names = [earlier, self.tested_value(last)] if earlier else map(self.tested_value, deciders)
+            tested = tuple(Reference(VALUE, ((plan.read(each),),), Effect.CONDITIONAL, optional=True) for each in names)
+            scope = plan.add(Scope("", plan.span, (), (Output(VALUE, plan.span, tested),)))
+            name = Name((f"macro conditions {len(self._bundles) + 1}",), Space.VARIABLE, temporary=True)
+            plan.writes.append(Write(name, Mode.REPLACE, "macro variable", scope=scope))
+            self.tables.add(plan.operation("macro_condition"))
+            self._bundles[deciders] = name
+        return self._bundles[deciders]
 
     def gap(
         self,
@@ -198,7 +202,7 @@ class Session:
     def fresh(self, written: str) -> str:
         """An unknown value that need not be the same as the last one that was written so."""
         self._fresh[written] += 1
-        return unknown(written + f"#{self._fresh[written]}" * (self._fresh[written] > 1))
+        return unknown(written if self._fresh[written] == 1 else f"{written}#{self._fresh[written]}")
 
     def missing_macro(self, name: str) -> None:
         if name not in self._missing_macros:

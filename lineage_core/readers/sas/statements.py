@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from lineage_core.model import Call, Span
 from lineage_core.readers.lookup import Source
 from lineage_core.readers.placeholders import revealed
+from lineage_core.readers.sas.deciders import Deciders, joined
 from lineage_core.readers.sas.macros.quoting import unmasked
 from lineage_core.readers.sas.macros.random_text import shown
 from lineage_core.readers.sas.tokens import Token, tokenize
@@ -33,6 +34,8 @@ class Origin(Struct, frozen=True):
     """For each such %IF: its number in the program, and which side this is."""
     fixed: tuple[int, int] | None = None
     """While a value is scanned again: the offsets of what gave the value."""
+    deciders: Deciders = ()
+    """The data that those conditions tested."""
 
     def on(self, sides: Iterable[tuple[int, int]], under: tuple[Span, ...]) -> Origin:
         return replace(self, under=under, branches=(*self.branches, *sides))
@@ -81,6 +84,13 @@ class Statement:
     @property
     def under(self) -> tuple[Span, ...]:
         return self.origin.under
+
+    def deciders(self, tokens: Sequence[Token] = ()) -> Deciders:
+        """The data that decided the text of these tokens, or of the whole statement."""
+        first, last = (
+            (bisect_right(self._starts, at) for at in (tokens[0].start, tokens[-1].end - 1)) if tokens else (1, -1)
+        )
+        return joined(*(each.origin.deciders for each in self.pieces[first - 1 : last] if not each.text.isspace()))
 
     def _at(self, offset: int, side: int) -> tuple[Origin, int]:
         """Where the character starts, or with side 1, ends."""

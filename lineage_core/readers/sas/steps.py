@@ -15,13 +15,14 @@ from lineage_core.readers.sas.procedures.library_management import DatasetsProce
 from lineage_core.readers.sas.procedures.sql_statements import SQL_WORDS, SqlProcedure
 from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Origin, Statement, span_over
+from lineage_core.readers.sas.tables import Way
 from lineage_core.readers.sas.variants import agree, statement_variants, step_variants
 
 MOST_STATEMENTS = 20_000
 
 _WITHOUT_LINEAGE = frozenset(
-    "title footnote goptions goption axis legend symbol pattern dm page skip missing sasfile endsas"  # noqa: SIM905
-    " rsubmit endrsubmit signon signoff waitfor listtask lock catname resetline checkpoint cas caslib run quit x"
+    "title footnote goptions goption axis legend symbol pattern dm page skip missing sasfile"  # noqa: SIM905
+    " signon signoff waitfor listtask lock catname resetline checkpoint cas caslib run quit x"
     " comment sysecho".split()
 )
 _INTERACTIVE = ("sql", "fedsql", "datasets")
@@ -36,10 +37,13 @@ class Steps:
         """A procedure whose statements run one by one, until QUIT."""
         self._sql = SqlProcedure(session)
         self._ods_outputs: list[Dataset] = []
-        self._stray_reported = False
+        self._stray_reported = self._is_remote = False
+        self._ending: Statement | None = None
 
     def take(self, statement: Statement) -> None:
-        if self._sql.awaits_more and statement.word not in ("quit", "data", "proc"):
+        if self._session.has_ended:
+            self._report_ending(statement)
+        elif self._sql.awaits_more and statement.word not in ("quit", "data", "proc"):
             self._run([statement], partial(self._sql.take, statement), counts=False)
         elif len(statement.pieces) < 3 or (self._interactive is self._sql and statement.word in SQL_WORDS):
             self._take_one(statement)
@@ -47,10 +51,20 @@ class Steps:
             for variant in statement_variants(statement, self._session.too_many_variants):
                 self._take_one(variant)
 
+    def _report_ending(self, following: Statement) -> None:
+        if self._ending and following.tokens:
+            # A macro may have got to it only because of a value that a real run would have been given.
+            is_doubtful = bool(self._ending.origin.via)
+            message, severity = "ENDSAS ends the program, so the code after it is not read.", Severity.INFO
+            severity = Severity.WARNING if is_doubtful else severity
+            self._session.gap("code-after-end", message, self._ending.span, anywhere=is_doubtful, severity=severity)
+            self._ending = None
+
     def _take_one(self, statement: Statement) -> None:
         word = statement.word if t.key_at(statement.tokens, 1) not in _NOT_KEYWORDS else ""
         if not statement.tokens or statement.word == "*":
-            self._step += [statement] * self._in_data_step
+            if self._in_data_step:
+                self._step.append(statement)
         elif word in ("data", "proc") and not self._is_inside_language(word):
             if self._is_other_side(statement.sides.items()) and t.key_at(statement.tokens, 1) not in _INTERACTIVE:
                 self._step.append(statement)
@@ -58,7 +72,8 @@ class Steps:
                 self.close()
                 self._start(statement)
         elif word == "quit" or (word in ("run", "datalines") and not self._interactive):
-            self._step += [statement] * bool(self._step)
+            if self._step:
+                self._step.append(statement)
             if t.key_at(statement.tokens, 1) == "cancel":
                 self._step = []
             if not self._is_inside_language(word):
@@ -128,6 +143,15 @@ class Steps:
             libraries.default = given["user"][0].value.lower() if given.get("user") else libraries.default
             if given.get("_last_"):
                 self._session.set_last(given["_last_"][0].text)
+        elif word == "endsas":
+            if not (statement.under or self._in_data_step or self._is_remote):
+                self.close()
+                self._session.has_ended, self._ending = True, statement
+        elif word in ("rsubmit", "endrsubmit"):
+            self._is_remote = word == "rsubmit"
+            if self._is_remote:
+                message = "This code runs on another SAS, with its own WORK and librefs. They are taken to be the same."
+                self._session.gap("remote-code", message, statement.span, anywhere=True)
         elif word == "ods":
             self._ods(statement)
         elif word in ("x", "systask") and rest and not t.is_bracket(rest, 0):
@@ -169,6 +193,7 @@ class Steps:
     def _run(self, statements: list[Statement], read: Callable[[], None], *, counts: bool = True) -> None:
         session, before = self._session, len(self._session.diagnostics)
         session.libraries.sides = statements[0].origin.branches
+        session.tables.way = Way(statements[0].origin.branches, statements[0].under)
         try:
             read()
         except RecursionError:

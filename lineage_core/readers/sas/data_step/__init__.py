@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lineage_core.readers.sas.data_step.control import Control
+from lineage_core.readers.sas.data_step.outside import follow_functions
 from lineage_core.readers.sas.data_step.step import DataStep
 from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement
@@ -14,6 +15,5 @@ def read_data_step(session: Session, statements: Sequence[Statement]) -> None:
     step = DataStep(session, statements)
     Control(step, statements[1:]).run()
     for statement in statements:
-        if "dosubl" in statement.text.lower() and any(token.key == "dosubl" for token in statement.tokens):
-            step.generated_code(statement.span)
+        follow_functions(step, statement)
     step.finish()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from lineage_core.model import Effect, Reference, Scope, Selector
 from lineage_core.model.plan import CHARACTER, NUMERIC
 from lineage_core.readers.placeholders import has_placeholder, revealed
@@ -15,7 +17,8 @@ from lineage_core.readers.sas.data_step.hashes import declare_object
 from lineage_core.readers.sas.data_step.step import DataStep
 from lineage_core.readers.sas.data_step.symput import symput
 from lineage_core.readers.sas.datasets import Dataset, datasets_in
-from lineage_core.readers.sas.expressions import condition_of
+from lineage_core.readers.sas.expressions import condition_of, in_force
+from lineage_core.readers.sas.statements import Statement
 
 _WITHOUT_EFFECT = frozenset(
     "run quit datalines label putlog error list lostcard goto go link abort describe execute redirect"  # noqa: SIM905
@@ -39,6 +42,9 @@ class Actions:
         self._files = Files(step)
         self._reading = ""
         self._unfiltered: list[int] = []
+        self._wheres: dict[int, list[Statement]] = {}
+        """By how many inputs come before them."""
+        step.on_finish.append(self._apply_wheres)
         self._handlers: dict[str, Callable[[t.Tokens], None]] = {
             **dict.fromkeys(("set", "merge", "update", "modify"), self._set),
             **dict.fromkeys(("keep", "drop", "rename"), self._edit),
@@ -66,6 +72,7 @@ class Actions:
             self._handlers[word](tokens)
         elif sign == "+":
             self._vector.retained.add(word)
+            step.counters.add(word)
             step.assign(tokens[:after], step.span_of(tokens), step.read(tokens, Effect.AGGREGATION))
         elif "." in word and not has_placeholder(word):
             step.read(tokens)
@@ -83,7 +90,11 @@ class Actions:
             return
         if tokens[0].key == "fmtname" and len(value) == 1:
             step.plan.format_names.add(value[0].value.lower())
-        step.assign(tokens[:equals], step.span_of(tokens), step.read(value))
+        references, key = step.read(value), tokens[0].key
+        is_first = equals == 1 and key not in self._vector.names and not step.conditions
+        step.assign(tokens[:equals], step.span_of(tokens), references)
+        if is_first:
+            step.first_values[key] = self._vector.state.get(key, ()), value
 
     def _datasets(self, tokens: t.Tokens) -> list[Dataset]:
         found = [each for each in datasets_in(self._step.statement, tokens[1:]) if each.token.key != "unique"]
@@ -124,17 +135,20 @@ class Actions:
             self._own_options(tokens, relation or 0)
 
     def _where(self, tokens: t.Tokens) -> None:
-        statement = self._step.statement
+        self._wheres.setdefault(max(1, len(self._unfiltered)), []).append(self._step.statement)
 
-        def apply() -> None:
-            for gate in self._unfiltered:
-                scope = self._plan.scopes[gate]
-                rows = self._plan.columns_used(scope.sources[0], statement, condition_of(tokens), Effect.FILTER)
-                self._plan.scopes[gate] = Scope(
-                    "", scope.span, scope.sources, (), (*scope.rows, *rows), scope.combine, implicit=True
-                )
-
-        self._step.on_finish.append(apply)
+    def _apply_wheres(self) -> None:
+        """Each input has the statements that come next after it, or else the last ones."""
+        plan = self._plan
+        for number, gate in enumerate(self._unfiltered if self._wheres else (), 1):
+            wheres = self._wheres[next((at for at in self._wheres if at >= number), max(self._wheres))]
+            scope = plan.scopes[gate]
+            rows = [
+                reference
+                for where in in_force(wheres, plan.span.under)
+                for reference in plan.columns_used(scope.sources[0], where, condition_of(where.tokens), Effect.FILTER)
+            ]
+            plan.scopes[gate] = replace(scope, rows=(*scope.rows, *rows))
 
     def _by(self, tokens: t.Tokens) -> None:
         names = [
@@ -142,6 +156,7 @@ class Actions:
             for name in lists.names_in(tokens[1:])
             if name.lower() not in ("descending", "notsorted", "groupformat")
         ]
+        self._plan.report_unknown_variables(self._step.statement, tokens)
         self._step.by = [name.lower() for name in names]
         effect, span = Effect.SORT if self._reading == "set" else Effect.JOIN, self._step.statement.span_of(tokens)
         self._vector.order += [
@@ -164,7 +179,8 @@ class Actions:
                         self._vector.types.setdefault(key, CHARACTER if is_text else NUMERIC)
                     if word == "retain" and token:
                         self._vector.assigned.add(key)
-                        self._step.plan.format_names.update([token.value.lower()] * (key == "fmtname"))
+                        if key == "fmtname":
+                            self._plan.format_names.add(token.value.lower())
                 start = at + 1
 
     def _attrib(self, tokens: t.Tokens) -> None:
@@ -221,4 +237,7 @@ class Actions:
             name for item in items for name in ([item] if isinstance(item, str) else self._vector.own_matching(item))
         ]
         star = [*t.tokenize("[*]")]
-        return [[argument[0]._replace(key=n.lower(), text=n), *star * (n.lower() in self._step.arrays)] for n in names]
+        return [
+            [argument[0]._replace(key=n.lower(), text=n), *(star if n.lower() in self._step.arrays else ())]
+            for n in names
+        ]

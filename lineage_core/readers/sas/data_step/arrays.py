@@ -47,7 +47,7 @@ def array_from(tokens: t.Tokens) -> Array:
     count = prod(map(len, known)) if known else 0
     if any(token.key == "_temporary_" for token in rest):
         is_small = 0 < count <= lists.MOST_NUMBERED // 10
-        return Array([f"{name}[{n}]" for n in range(1, count + 1 if is_small else 2)], known * is_small, True)
+        return Array([f"{name}[{n}]" for n in range(1, count + 1 if is_small else 2)], known if is_small else [], True)
     members: list[str | Pattern] = [
         lists.as_pattern(m) if has_placeholder(str(m)) else m for m in lists.variable_list(rest)
     ]
@@ -61,9 +61,9 @@ def array_from(tokens: t.Tokens) -> Array:
     if not all(isinstance(member, str) for member in members):
         return Array(members)
     index = sizes[0][0].key if len(sizes) == 1 and sizes[0][0].kind == t.NAME else "_i_"
-    return Array(
-        members, known if count == len(members) else [range(1, len(members) + 1)] * (len(sizes) < 2), False, index
-    )
+    if count != len(members):
+        known = [range(1, len(members) + 1)] if len(sizes) < 2 else []
+    return Array(members, known, False, index)
 
 
 def _dimension(tokens: t.Tokens) -> range | None:

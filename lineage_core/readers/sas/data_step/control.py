@@ -135,6 +135,8 @@ class Control:
             index, values = array.implicit_index, array.dimensions[0] if array.dimensions else None
         elif t.key_at(tokens, 2) == "=":
             index, values = tokens[1].key, self._values(tokens[3:test])
+            if all(token.kind != t.STRING for token in tokens[3:test]):
+                step.counters.add(index)
             step.assign(
                 tokens[1:2], step.span_of(tokens), step.read(_without_words(tokens[3:test]), Effect.TRANSFORMATION)
             )

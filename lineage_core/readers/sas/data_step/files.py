@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -36,7 +37,7 @@ class Files:
     def infile(self, tokens: t.Tokens) -> None:
         name = self._named(tokens, writing=False)
         self._source = None if name is None else self._plan.read(name)
-        self._is_own = name is not None and self._step.session.exists(name)
+        self._is_own = name is not None and self._step.session.tables.exists(name)
         self._in_order = name is not None and self._step.session.lookup.has_header(name)
         if self._source is not None:
             line = Reference(ALL, ((self._source,),), Effect.TRANSFORMATION)
@@ -47,6 +48,9 @@ class Files:
         """Without the file's header, a field is known only by the variable that it is read into."""
         step, span = self._step, self._step.span_of(tokens)
         in_order = self._in_order and not any(token.key in ("@", "+", "#") for token in tokens[1:-1])
+        if self._source is not None:
+            listed = [each for before, each in pairwise(tokens) if before.key not in ("@", "+", "#")]
+            self._plan.report_unknown_variables(step.statement, listed)
         for target in _items(tokens, step):
             field = self._fields_read if in_order else target[0].name
             self._fields_read += 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from lineage_core.model import Combine, Effect, Output, Reference, Scope, Selector, Sieve, compose
+from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.data_step.step import DataStep
@@ -57,7 +58,8 @@ class _Hash:
     def call(self, method: str, arguments: t.Tokens, effect: Effect) -> list[Reference]:
         names = [name for each in t.split(arguments) if each[0].kind == t.STRING for name in each[0].value.split()]
         if method in ("definekey", "definedata"):
-            (self._keys if method == "definekey" else self._data).extend(names)
+            self._plan.report_unknown_variables(self._step.statement, t.tokenize(" ".join(names)))
+            (self._keys if method == "definekey" else self._data).extend(n for n in names if not has_placeholder(n))
             self._has_all |= method == "definedata" and bool(_tagged(arguments, "all"))
         elif method in _ADDING:
             self._add(arguments)

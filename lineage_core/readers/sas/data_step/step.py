@@ -13,7 +13,7 @@ from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.data_step.arrays import Array
 from lineage_core.readers.sas.data_step.survey import survey
-from lineage_core.readers.sas.data_step.vector import State, Vector
+from lineage_core.readers.sas.data_step.vector import State, Vector, Versions
 from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
 from lineage_core.readers.sas.expressions import uses
 from lineage_core.readers.sas.macros.arithmetic import evaluate
@@ -61,8 +61,12 @@ class DataStep:
         """For each hash object: what calls one of its methods, and gives what the result rests on."""
         self.constants: dict[str, int] = {}
         """The indexes of the loops that are being unrolled."""
+        self.first_values: dict[str, tuple[Versions, t.Tokens]] = {}
+        """The expression that each variable started with, and the versions that it holds for."""
         self.flags: dict[str, Reference] = {}
         """The variables of IN= and NOBS=, which stand for an input's rows."""
+        self.counters: set[str] = set()
+        """The variables of sum statements and the indexes of loops."""
         self.by: list[str] = []
         self.conditions: list[Condition] = []
         self.breaks = Breaks([], [])
@@ -85,7 +89,8 @@ class DataStep:
 
     def deciding(self, effect: Effect) -> list[Reference]:
         conditions = (*self.conditions, *self.breaks.conditions) if self.breaks.conditions else self.conditions
-        return [replace(each, effect=effect) for condition in conditions for each in condition.references]
+        written = [replace(each, effect=effect) for condition in conditions for each in condition.references]
+        return written + self.plan.decided(self.statement, effect)
 
     @contextmanager
     def under(self, condition: Condition) -> Iterator[None]:
@@ -95,13 +100,16 @@ class DataStep:
 
     def condition(self, shown: t.Tokens, test: t.Tokens) -> Condition:
         span = self.statement.span_of(shown)
-        return Condition(span, self.read(test, Effect.CONDITIONAL, span))
+        return Condition(
+            span,
+            self.read(test, Effect.CONDITIONAL, span) + self.plan.decided(self.statement, Effect.CONDITIONAL, shown),
+        )
 
     def read(self, tokens: t.Tokens, effect: Effect = Effect.IDENTITY, span: Span | None = None) -> list[Reference]:
         found: list[Reference] = []
-        for what, how, subscript in uses(tokens, effect, self._takes_brackets):
+        for what, how, subscript, is_listed in uses(tokens, effect, self._takes_brackets):
             if isinstance(what, t.Token):
-                found += self.plan.behind(what, how, span, alone=len(tokens) == 1)
+                found += self.plan.behind(what, how, span, alone=len(tokens) == 1, is_listed=is_listed)
             elif isinstance(what, Pattern):
                 found += self.vector.matching(what, how, span)
             elif what.lower() in self.arrays:
@@ -250,7 +258,7 @@ class DataStep:
         self.vector.close(self._early_ends)
         if not plan.writes:
             plan.add(Scope("", plan.span, (self.vector.inputs,), (), tuple(self.rows)))
-        self.session.add(plan, "data_step", is_view=bool(view))
+        plan.finish("data_step", is_view=bool(view))
 
     def _write(self, dataset: Dataset, captures: Sequence[_Capture], *, is_view: bool) -> None:
         member = dataset.token.key.removeprefix("work.")

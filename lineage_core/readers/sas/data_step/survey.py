@@ -32,8 +32,10 @@ def survey(statements: Sequence[Statement]) -> Survey:
         sign = t.key_at(action, after)
         if sign in ("=", "+") and word not in ("put", "input"):
             (arrays if after > 1 else assigned).add(word)
-            retained.update([word] * (sign == "+" and after == 1))
-            assigned.update([t.key_at(action, 2)] * (word == "substr"))
+            if sign == "+" and after == 1:
+                retained.add(word)
+            if word == "substr":
+                assigned.add(t.key_at(action, 2))
         elif word == "retain":
             retains.append((action[1:], has_input))
         elif word in ("set", "merge", "update", "modify", "infile"):

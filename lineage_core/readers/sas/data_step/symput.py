@@ -8,17 +8,18 @@ from collections.abc import Sequence
 from lineage_core.model import Mode, Write
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.data_step.constants import constant
 from lineage_core.readers.sas.data_step.step import DataStep
-from lineage_core.readers.sas.session import VALUE
+from lineage_core.readers.sas.deciders import VALUE
+from lineage_core.readers.sas.expressions import is_operator
 
-_TRIMMING = ("trim", "left", "strip", "compress")
-_JOINING = frozenset({*_TRIMMING, "cat", "cats", "catt", "catx", "("})
+_JOINING = frozenset({"trim", "left", "strip", "compress", "cat", "cats", "catt", "catx", "("})
 
 
 def symput(step: DataStep, tokens: t.Tokens, arguments: Sequence[t.Tokens]) -> None:
     session, (name, value, *rest) = step.session, arguments
     scope, span = rest[0][0].value[:1].lower() if rest else "", step.span_of(tokens)
-    whole = _constant(name)
+    whole = constant(step, name) if len(name) == 1 or not step.conditions else None
     exact = whole is not None and not has_placeholder(whole)
     known = whole if whole and exact else _known_start(name)
     if not known:
@@ -27,14 +28,14 @@ def symput(step: DataStep, tokens: t.Tokens, arguments: Sequence[t.Tokens]) -> N
         step.on_finish.append(lambda: session.symbols.forget_empty(range(len(session.symbols.tables))))
         return
     is_certain = exact and not step.conditions and not step.rows and step.statement.under == step.plan.span.under
-    constant = _constant(value) if is_certain else None
-    gathered = None if constant is not None else step.gather(VALUE, step.read(value), span)
+    text = constant(step, value) if is_certain else None
+    gathered = None if text is not None else step.gather(VALUE, step.read(value), span)
 
     def apply() -> None:
         if gathered is None:
-            session.symbols.set_by_step(known.lower(), constant or "", scope)
+            session.symbols.set_by_step(known.lower(), text or "", scope)
         else:
-            asset = session.set_from_data(known, scope, numbered=not exact)
+            asset = session.set_from_data(known, scope, numbered=not exact, any_end=not _ends_in_number(step, name))
             step.plan.writes.append(Write(asset, Mode.REPLACE, "macro variable", scope=gathered))
 
     step.on_finish.append(apply)
@@ -48,9 +49,11 @@ def _known_start(name: t.Tokens) -> str:
     return start[1] if start else ""
 
 
-def _constant(value: t.Tokens) -> str | None:
-    """A literal, perhaps inside functions that only trim it."""
-    while t.key_at(value, 0) in _TRIMMING and t.closing(value, 1) == len(value) - 1:
-        value = value[2:-1]
-    is_plain = len(value) == 1 and (value[0].kind == t.NUMBER or value[0].key[-1] in "'\"")
-    return value[0].value.strip() if is_plain else None
+def _ends_in_number(step: DataStep, name: t.Tokens) -> bool:
+    """Whether all that data adds to the name is a count, or is put in a numeric format."""
+    counters = {"_n_", *step.counters}
+    return all(
+        token.key in counters or (t.key_at(name, at - 2) == "put" and not t.key_at(name, at + 2).startswith("$"))
+        for at, token in enumerate(name)
+        if token.kind == t.NAME and t.key_at(name, at + 1) != "(" and not is_operator(name, at)
+    )

@@ -85,7 +85,8 @@ class Vector:
         versions = self.versions(key)
         if versions[:1] == (self.inputs,):
             self._seen_in_input.add(key)
-            self._read_unset.update([key] * (len(versions) == 1))
+            if len(versions) == 1:
+                self._read_unset.add(key)
         return [self._reference(key, version, effect, span) for version in versions]
 
     def _reference(self, key: str, version: int, effect: Effect, span: Span | None = None) -> Reference:
@@ -123,7 +124,7 @@ class Vector:
         own = [version for version in versions if version != self.inputs]
         if len(own) <= _MOST_VERSIONS:
             return versions
-        return (*[self.inputs] * (self.inputs in versions), self._plan.add(self._gathering(key, own)))
+        return (*(each for each in versions if each == self.inputs), self._plan.add(self._gathering(key, own)))
 
     def _gathering(self, key: str, versions: Iterable[int]) -> Scope:
         references = tuple(self._reference(key, version, Effect.IDENTITY) for version in versions)

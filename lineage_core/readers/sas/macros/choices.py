@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lineage_core.model import Span
+from lineage_core.readers.sas.deciders import Deciders, joined
 from lineage_core.readers.sas.macros.symbols import unknown
 
 MOST_VALUES = 6
@@ -20,6 +21,7 @@ class Choice(NamedTuple):
     fork: int
     condition: Span
     values: tuple[str, ...]
+    deciders: Deciders = ()
     size: int = 0
 
 
@@ -48,6 +50,10 @@ class Choices:
         found = _MARK.search(text) if _OPENING in text else None
         choice = found and self._made.get(found[0])
         return (text[: found.start()], choice, text[found.end() :]) if found and choice else None
+
+    def deciders_in(self, text: str) -> Deciders:
+        choices = [self._made[mark[0]] for mark in _MARK.finditer(text) if mark[0] in self._made]
+        return joined(*(found for each in choices for found in (each.deciders, *map(self.deciders_in, each.values))))
 
     def plain(self, text: str) -> str:
         """With each choice as a mere unknown."""

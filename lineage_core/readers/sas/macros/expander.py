@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from lineage_core.model import Call, Severity
 from lineage_core.readers.lookup import Source
 from lineage_core.readers.placeholders import revealed
+from lineage_core.readers.sas.deciders import joined
 from lineage_core.readers.sas.macros import functions
 from lineage_core.readers.sas.macros import nodes as n
 from lineage_core.readers.sas.macros.arithmetic import evaluate
-from lineage_core.readers.sas.macros.branching import RETURN, Branching, JumpError, LimitError
+from lineage_core.readers.sas.macros.branching import RETURN, Branching, Condition, JumpError, LimitError
 from lineage_core.readers.sas.macros.library import Library, Macro
 from lineage_core.readers.sas.macros.parser import parse
 from lineage_core.readers.sas.macros.quoting import unmasked
@@ -57,7 +58,8 @@ class Expander:
             n.Variable: self._variable,
             n.MacroCall: self._call,
             n.MacroStatement: self._statement,
-            n.Definition: self._define,
+            n.Definition: self.library.define,
+            n.Action: lambda node: node.run(),
             n.If: branching.run_if,
             n.Do: branching.run_do,
             n.Label: branching.reach_label,
@@ -153,11 +155,10 @@ class Expander:
             before, choice, value = parts
             self._builder.add_value(unmasked(before), origin, node.start, node.end, quoted=False)
             under = (*origin.under, choice.condition)[-MOST_CONDITIONS:]
+            decided = replace(origin, deciders=joined(origin.deciders, choice.deciders))
             for side, each in enumerate(choice.values):
                 if (choice.fork, 1 - side) not in origin.branches:
-                    self._emit(
-                        each, replace(origin, under=under, branches=(*origin.branches, (choice.fork, side))), node
-                    )
+                    self._emit(each, decided.on([(choice.fork, side)], under), node)
         self._builder.add_value(unmasked(value), origin, node.start, node.end, quoted=node.quoted)
 
     def _variable(self, node: n.Variable) -> None:
@@ -172,7 +173,7 @@ class Expander:
         if reference[1] is None:
             return "&"
         value = self._session.variable(reference[1].lower())
-        return unknown(f"&{revealed(self._choices.plain(reference[1]))}") if value is None else value
+        return self._symbols.missing(revealed(self._choices.plain(reference[1]))) if value is None else value
 
     def _call(self, node: n.MacroCall) -> None:
         session, name = self._session, node.name
@@ -182,11 +183,11 @@ class Expander:
         session.at = node.start, node.end
         if node.arguments is not None and (plain := functions.function_named(name)):
             self._function(plain, [self.value_of(each) for each in node.arguments], node)
-        elif macro := self.library.macro(name):
+        elif macros := self.library.definitions(name):
             if node.quoted or self.captured is not None or self._is_part_of_word(node):
-                self._produce(self._result(macro, node), node)
+                self._produce(self._result(macros, node), node)
             else:
-                self._invoke(macro, node)
+                self._invoke_any(macros, node)
         elif node.quoted and node.arguments is None:
             self._text(n.Text(node.start, node.end, f"%{name}"))
         else:
@@ -198,11 +199,11 @@ class Expander:
         builder, text = self._builder, self._session.origin.source.text.text
         return not builder.is_empty and (builder.is_inside_word or text.startswith((".", "_"), node.end))
 
-    def _result(self, macro: Macro, node: n.MacroCall) -> str:
+    def _result(self, macros: Sequence[Macro], node: n.MacroCall) -> str:
         """Used as a function, a macro gives none of the blanks that lay out its code."""
         outer, self.captured = self.captured, []
         try:
-            self._invoke(macro, node)
+            self._invoke_any(macros, node)
             return "".join(self.captured).strip()
         finally:
             self.captured = outer
@@ -219,6 +220,15 @@ class Expander:
             self._produce(functions.call(session, node.name, plain, arguments), node)
         else:
             self._produce(self._choices.apply(partial(functions.call, session, node.name, plain), arguments), node)
+
+    def _invoke_any(self, macros: Sequence[Macro], node: n.MacroCall) -> None:
+        """Where unknown conditions leave several definitions, each is one side of the call."""
+        if len(macros) == 1 or (origin := macros[0].origin) is None:
+            self._invoke(macros[0], node)
+            return
+        sides = (partial(self._invoke_any, each, node) for each in (macros[:1], macros[1:]))
+        condition = Condition(origin.under[-1], f"%{node.name} {origin.branches}", origin.deciders)
+        self._branching.either(condition, [[n.Action(node.start, node.end, each)] for each in sides])
 
     def _invoke(self, macro: Macro, node: n.MacroCall) -> None:
         definition, session = macro.definition, self._session
@@ -253,7 +263,8 @@ class Expander:
             written = "".join(each.text for each in parameter if isinstance(each, n.Text))
             name = written.partition("=")[0].strip().lower()
             table[name] = self.text_of(parameter).partition("=")[2].strip() if "=" in written else ""
-            positional += [name] * ("=" not in written)
+            if "=" not in written:
+                positional.append(name)
         unnamed = iter(positional)
         for argument in arguments:
             keyword = _KEYWORD_ARGUMENT.match(argument)
@@ -262,10 +273,7 @@ class Expander:
             elif slot := next(unnamed, None):
                 table[slot] = argument.strip()
         table.pop("", None)
-        return table | ({"syspbuff": f"({','.join(arguments)})" * bool(arguments)} if definition.takes_any else {})
-
-    def _define(self, node: n.Definition) -> None:
-        self.library.macros[node.name] = Macro(node, self._session.origin.source)
+        return table | ({"syspbuff": f"({','.join(arguments)})" if arguments else ""} if definition.takes_any else {})
 
     def _statement(self, node: n.MacroStatement) -> None:
         if node.word in ("put", "abort", "window", "display", "list", "run", "copy", "sysrput", "sysmacdelete"):
@@ -278,7 +286,7 @@ class Expander:
                 symbols.let(self._choices.plain(name).strip().lower(), value.strip())
             case "global" | "local":
                 self._declare(text, local=node.word == "local")
-            case "include" | "inc":
+            case "include" | "inc" if not self._session.has_ended:
                 self._include(shown(unmasked(text)), node)
             case "goto" | "return":
                 raise JumpError(text.strip().lower() if node.word == "goto" else RETURN)

@@ -65,7 +65,7 @@ def _result(session: Session, name: str, arguments: Sequence[str]) -> str | None
             return None if value is None else number_text(rounding(value) if rounding else value)
         case "superq":
             found = session.variable(unmasked(first).lower())
-            return unknown(f"&{first}") if found is None else found
+            return session.symbols.missing(first) if found is None else found
         case "symexist":
             return "1" if session.variable(first.lower()) is not None else None
         case "unquote":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas.macros import nodes as n
 from lineage_core.readers.sas.macros.parser import parse
 from lineage_core.readers.sas.session import Session
+from lineage_core.readers.sas.statements import Origin
+from lineage_core.readers.sas.variants import agree
 
 MACRO = "macro:"
 """The survey's note of a macro that a file defines."""
@@ -30,17 +32,21 @@ _parsed = lru_cache(maxsize=256)(parse)
 class Macro(NamedTuple):
     definition: n.Definition
     source: Source
+    origin: Origin | None = None
+    """Set if it was defined under unknown conditions."""
 
 
 class Library:
     def __init__(self, session: Session) -> None:
         self._session, self._lookup = session, session.lookup
-        self.macros: dict[str, Macro | None] = {}
+        self.macros: dict[str, list[Macro]] = {}
+        """The definitions that may be in force, the latest last."""
         self._reported: set[int] = set()
 
     def nodes_of(self, source: Source, *, report_faults: bool = True) -> n.Nodes:
         nodes, faults = _parsed(source.text.text)
-        self._session.sources += [source] * (source not in self._session.sources)
+        if source not in self._session.sources:
+            self._session.sources.append(source)
         if report_faults and source.position not in self._reported:
             self._reported.add(source.position)
             for message, start, end in faults:
@@ -48,15 +54,24 @@ class Library:
                 self._session.gap("unbalanced-code", message, span, anywhere=True, severity=Severity.ERROR)
         return nodes
 
-    def macro(self, name: str) -> Macro | None:
+    def define(self, definition: n.Definition) -> None:
+        origin = self._session.origin
+        if origin.under:
+            self.macros.setdefault(definition.name, []).append(Macro(definition, origin.source, origin))
+        else:
+            self.macros[definition.name] = [Macro(definition, origin.source)]
+
+    def definitions(self, name: str) -> list[Macro]:
         """As defined so far; else from the autocall folders; else from the nearest file that defines it."""
         if name not in self.macros:
             entries = self._autocall(name) or self._defining(name)
-            self.macros[name] = next(filter(None, (self._defined_in(entry, name) for entry in entries)), None)
+            found = next(filter(None, (self._defined_in(entry, name) for entry in entries)), None)
+            self.macros[name] = [found] if found else []
             if len({self._lookup.open(entry).data for entry in entries[:5]}) > 1:
                 others = listed([entry.path for entry in entries[1:]], 3)
                 self._session.gap("macro-ambiguous", f"%{name} is taken from {entries[0].path}, not from {others}.")
-        return self.macros[name]
+        macros = self.macros[name]
+        return macros if len(macros) < 2 else _in_force(macros, self._session.origin)
 
     def _autocall(self, name: str) -> list[Entry]:
         root = self._session.root
@@ -78,13 +93,19 @@ class Library:
     def _defined_in(self, entry: Entry, name: str) -> Macro | None:
         try:
             source = self._lookup.open(entry)
-            found = list(_definitions(self.nodes_of(source, report_faults=False)))
+            found = list(_definitions(nodes := self.nodes_of(source, report_faults=False)))
         except InputError:
             return None
         # The macros beside it come with it, as they do when SAS runs an autocall file.
         for each in found if entry.path.lower().endswith(f"{name}.sas") else ():
-            self.macros.setdefault(each.name, Macro(each, source))
-        return next((Macro(each, source) for each in reversed(found) if each.name == name), None)
+            if each.name != name:
+                self.macros.setdefault(each.name, [Macro(each, source)])
+        named = [each for each in found if each.name == name]
+        if len(named) > 1 and not any(node is named[-1] for node in nodes):
+            self._session.gap(
+                "macro-ambiguous", f"{entry.path} defines %{name} in several ways, and the last is taken."
+            )
+        return Macro(named[-1], source) if named else None
 
     def included(self, text: str, near: Source) -> Iterator[Source]:
         """The files of an %INCLUDE."""
@@ -150,6 +171,27 @@ class Library:
             self._session.gap("include-unreadable", f"{entry.path} cannot be included. {error.cause}", anywhere=True)
             return None
         return source
+
+
+def _in_force(macros: Sequence[Macro], here: Origin) -> list[Macro]:
+    """From the latest back, until one that is sure to have been met on the way here."""
+    found: dict[int, Macro] = {}
+    sides, covered = dict(here.branches), set[tuple[tuple[int, int], ...]]()
+    for macro in reversed(macros):
+        there = macro.origin or here
+        if not agree(sides, there.branches):
+            continue
+        found.setdefault(id(macro.definition), macro)
+        needed = tuple(side for side in there.branches if side[0] not in sides)
+        # A loop or a jump is a condition without sides, which no other definition can make up for.
+        if sum(each not in here.under for each in there.under) > len(needed):
+            continue
+        while needed and (*needed[:-1], (needed[-1][0], 1 - needed[-1][1])) in covered:
+            needed = needed[:-1]
+        if not needed:
+            break
+        covered.add(needed)
+    return list(found.values()) or [macros[-1]]
 
 
 def _definitions(nodes: n.Nodes) -> Iterator[n.Definition]:

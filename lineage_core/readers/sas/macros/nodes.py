@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -57,6 +58,12 @@ class Do(Node):
     """Empty for a plain block; else `to`, `while` or `until`."""
     heading: list[Nodes]
     body: Nodes
+
+
+class Action(Node):
+    """Not written in any file: something for the macro processor to do on one side of a condition."""
+
+    run: Callable[[], None]
 
 
 class Label(Node):

@@ -11,6 +11,8 @@ Table = dict[str, str]
 Changes = dict[tuple[int, str], str | None]
 """Values by the depth of their table and their name. None is no such variable."""
 
+_AMPERSAND = disguised("&")
+
 
 def unknown(written: str) -> str:
     """What stands in the text for a value that only a run would give."""
@@ -19,19 +21,63 @@ def unknown(written: str) -> str:
 
 class Symbols:
     def __init__(self, given: Table) -> None:
-        self.tables: list[Table] = [{name.lower(): value for name, value in given.items()}]
+        self.given = {name.lower(): value for name, value in given.items()}
+        self.tables: list[Table] = [dict(self.given)]
+        self.indexes: dict[str, int] = {}
+        """The variables that count the rounds of an unknown loop, each with how many operations came before it."""
+        self.has_looped = False
+        self._unknown_names: set[str] = set()
         self._journals: list[Changes] = []
+        self._watches: list[tuple[int, dict[str, str | None]]] = []
+        """Each with the number of tables that it looks at. Those of macros that are called meanwhile do not last."""
 
     def get(self, name: str) -> str | None:
         for table in reversed(self.tables):
             if name in table:
+                if self._watches:
+                    self._note(self._holder(name) or 0, name, table[name])
                 return table[name]
         return None
+
+    def _note(self, depth: int, name: str, value: str | None) -> None:
+        for watched, first_values in self._watches:
+            if depth < watched:
+                first_values.setdefault(name, value)
+
+    def missing(self, name: str) -> str:
+        """What stands for a variable that does not exist."""
+        self.indexes.pop(key := name.lower(), None)
+        self._unknown_names.add(key.partition("&")[0])
+        self._note(0, key, unknown(f"&{key}"))
+        return unknown(f"&{name}")
+
+    def set_index(self, name: str, operations: int) -> None:
+        self.indexes[name], self.has_looped = operations, True
+        self.let(name, unknown(f"&{name}"))
+
+    def index_starting(self, word: str) -> str | None:
+        """An unknown value runs into the text after it, so `&i_n` may be the index `i`, or a variable `i_n`."""
+        starts = (word[:length] for length in range(len(word), 0, -1))
+        name = next((each for each in starts if each in self.indexes or each in self._unknown_names), None)
+        return name if name in self.indexes else None
+
+    @contextmanager
+    def watching(self) -> Iterator[dict[str, str | None]]:
+        """Yields the value that each variable has when it is first read, or None if it is set before that."""
+        self._watches.append((len(self.tables), {}))
+        try:
+            yield self._watches[-1][1]
+        finally:
+            self._watches.pop()
 
     def _holder(self, name: str) -> int | None:
         return next((depth for depth in range(len(self.tables) - 1, -1, -1) if name in self.tables[depth]), None)
 
     def put(self, depth: int, name: str, value: str | None) -> None:
+        if self._watches:
+            self._note(depth, name, None)
+        if value and value[0] == _AMPERSAND:
+            self._unknown_names.add(name)
         if self._journals:
             self._journals[-1].setdefault((depth, name), self.tables[depth].get(name))
         if value is None:
@@ -54,10 +100,17 @@ class Symbols:
         depth = {"g": 0, "l": len(self.tables) - 1}.get(scope, self._holder(name))
         self.put(nearest if depth is None else depth, name, value)
 
-    def forget_starting_with(self, prefix: str) -> None:
-        for depth, table in enumerate(self.tables):
-            for name in [each for each in table if each.startswith(prefix) and each[len(prefix) :].isdigit()]:
-                self.put(depth, name, unknown(f"&{name}"))
+    def forget_starting_with(self, prefix: str, *, any_end: bool) -> list[str]:
+        """Those with a number after the prefix, or with anything. Returns their names."""
+        found = [
+            (depth, name)
+            for depth, table in enumerate(self.tables)
+            for name in table
+            if name.startswith(prefix) and name not in self.given and (any_end or name[len(prefix) :].isdigit())
+        ]
+        for depth, name in found:
+            self.put(depth, name, unknown(f"&{name}"))
+        return [name for _, name in found]
 
     @contextmanager
     def trial(self) -> Iterator[Changes]:

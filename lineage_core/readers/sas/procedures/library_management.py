@@ -27,12 +27,12 @@ def _members(session: Session, libref: str, statements: Sequence[Statement]) -> 
     for dataset in (each for statement in statements for each in datasets_in(statement, statement.tokens[1:])):
         member = dataset.token.parts[-1]
         is_prefix = member.endswith(":") or member.lower() == "_all_"
-        found += _made(session, libref, member[:-1] * member.endswith(":")) if is_prefix else [member]
+        found += _made(session, libref, member[:-1] if member.endswith(":") else "") if is_prefix else [member]
     return found
 
 
 def _made(session: Session, libref: str, prefix: str = "") -> list[str]:
-    return [name.parts[-1] for name in session.existing(session.libraries.within(libref, prefix))]
+    return [name.parts[-1] for name in session.tables.existing(session.libraries.within(libref, prefix))]
 
 
 def _drop(plan: StepPlan, names: Sequence[Name]) -> None:
@@ -48,6 +48,27 @@ def delete(step: ProcedureStep) -> None:
 
 def copy(step: ProcedureStep) -> None:
     _copy(step.plan, step.heading, step.statements, "")
+
+
+def transfer(step: ProcedureStep) -> None:
+    """UPLOAD and DOWNLOAD copy a library, a file or a table between two machines."""
+    plan, options, libraries = step.plan, step.options, step.session.libraries
+    if _libref(step.heading, "inlib", "in", "indd"):
+        copy(step)
+    elif options.get("infile") and options.get("outfile"):
+        source, target = (libraries.file(options[each][0], writing=each == "outfile") for each in ("infile", "outfile"))
+        if source and target:
+            plan.writes.append(Write(target, Mode.REPLACE, "file", scope=plan.copy_of(plan.read(source))))
+    elif "incat" not in options:
+        plan.output(dataset_option(step.heading, "out") or step.data._replace(options={}), plan.copy_of(step.read()))
+
+
+def contents(step: ProcedureStep) -> None:
+    describe(step.plan, step.heading, None if _is_library(step.data) else step.read())
+
+
+def _is_library(dataset: Dataset) -> bool:
+    return dataset.token.key.rpartition(".")[2] == "_all_"
 
 
 def _copy(plan: StepPlan, heading: Statement, statements: Sequence[Statement], default: str) -> None:
@@ -74,7 +95,8 @@ def _copy(plan: StepPlan, heading: Statement, statements: Sequence[Statement], d
             session.libraries.member(target, member, writing=True),
         )
         plan.writes.append(Write(new, Mode.REPLACE, scope=plan.copy_of(plan.read(old))))
-        _drop(plan, [old] * any(token.key == "move" for token in heading.tokens))
+        if any(token.key == "move" for token in heading.tokens):
+            _drop(plan, [old])
 
 
 class DatasetsProcedure:
@@ -117,13 +139,13 @@ class DatasetsProcedure:
         if self._copying:
             plan = StepPlan(self._session, self._copying)
             _copy(plan, self._copying[0], self._copying[1:], self._libref)
-            self._session.add(plan, "proc_datasets")
+            plan.finish("proc_datasets")
             self._copying = []
 
     def _remove(self, statement: Statement, members: Sequence[str]) -> None:
         plan = StepPlan(self._session, [statement])
         _drop(plan, [self._name(member) for member in members])
-        self._session.add(plan, "proc_datasets")
+        plan.finish("proc_datasets")
 
     def _change(self, statement: Statement) -> None:
         tokens = statement.tokens[1 : t.find(statement.tokens, "/")]
@@ -140,8 +162,9 @@ class DatasetsProcedure:
             for source, target in [(old, new), (new, old)][: 1 + (statement.word == "exchange")]:
                 scope = plan.copy_of(plan.read(self._name(source)))
                 plan.writes.append(Write(self._name(target, writing=True), Mode.REPLACE, scope=scope))
-            _drop(plan, [self._name(old)] * (statement.word != "exchange"))
-            self._session.add(plan, "proc_datasets")
+            if statement.word != "exchange":
+                _drop(plan, [self._name(old)])
+            plan.finish("proc_datasets")
 
     def _rename_columns(self, statement: Statement, member: str) -> None:
         plan, name, pairs = (
@@ -152,17 +175,18 @@ class DatasetsProcedure:
         stored = ((plan.read(name, in_place=True),),)
         outputs = tuple(Output(new, plan.span, (Reference(old, stored, Effect.IDENTITY),)) for old, new in pairs)
         plan.writes.append(Write(name, Mode.ALTER, scope=plan.add(Scope("", plan.span, (), outputs)), renames=pairs))
-        self._session.add(plan, "proc_datasets")
+        plan.finish("proc_datasets")
 
     def _as_own_procedure(self, statement: Statement) -> None:
         plan = StepPlan(self._session, [statement])
         data, target = (self._in_library(dataset_option(statement, *names)) for names in (("data", "new"), ("base",)))
-        relation = plan.input(data or Dataset(statement.tokens[0]._replace(key="_last_"), {}, statement))
+        data = data or Dataset(statement.tokens[0]._replace(key="_last_"), {}, statement)
+        relation = None if _is_library(data) else plan.input(data)
         if statement.word == "append" and relation is not None and (base := target or dataset_option(statement, "out")):
             append_to(plan, base, relation)
         elif statement.word == "contents":
             describe(plan, statement, relation)
-        self._session.add(plan, "proc_datasets")
+        plan.finish("proc_datasets")
 
     def _in_library(self, dataset: Dataset | None) -> Dataset | None:
         if dataset is None or "." in dataset.token.text:

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from lineage_core.model import Effect, Mode, Name, Operation, Read, Reference, Severity, Write, input_relation
+from lineage_core.model import Mode, Name, Operation, Severity, Write
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import StepPlan
-from lineage_core.readers.sas.session import VALUE, Session
+from lineage_core.readers.sas.deciders import filtered_by
+from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 
 _AT_MOST_WARNING = {Severity.ERROR: Severity.WARNING}
+_LOOSE_UNION = re.compile(r"(?i)(?P<before>\A|\(|\bas\b)\s*+union(?:\s++all)?\b(?=\s*+(?:select\b|\())")
+"""A loop puts UNION between its rounds, so the one round that stands for them all may start with it."""
 _PASSED_TEXT = re.compile(r"(?:execute|connection\s+to\s+\S+?)\s*\((.{0,2000}?)\)\s*(?:by\s+\S+\s*)?;", re.DOTALL)
 
 
@@ -65,6 +68,8 @@ class Connections:
             self._readers[connection, dialect] = EmbeddedSql(dialect, self._session.lookup)
         reader, start = self._readers[connection, dialect], inside[0].start if inside else 0
         text = statement.text[start : inside[-1].end] if inside else ""
+        if statement.generated and "union" in text.lower():
+            text = _LOOSE_UNION.sub(lambda found: found["before"].ljust(len(found[0])), text)
         return reader, reader.code(text, lambda first, last: statement.span_at(start + first, start + last))
 
     def execute(self, statement: Statement) -> None:
@@ -77,7 +82,7 @@ class Connections:
                 replace(write, conditional=write.conditional or bool(operation.span.under))
                 for write in operation.outputs
             )
-            session.add_operation(self._with_variables(replace(operation, outputs=tuple(writes)), tokens))
+            session.tables.add(self._with_variables(replace(operation, outputs=tuple(writes)), statement, tokens))
         # Both branches of a macro may be in the text, so a fault in it need not be the author's.
         session.diagnostics += [
             replace(each, message=revealed(each.message), severity=_AT_MOST_WARNING.get(each.severity, each.severity))
@@ -101,19 +106,12 @@ class Connections:
         else:
             inner.writes.append(Write(result, Mode.REPLACE, "result", scope=scope))
             session.diagnostics += inner.diagnostics()
-            session.add_operation(self._with_variables(inner.operation("pass_through"), inside))
+            session.tables.add(self._with_variables(inner.operation("pass_through"), statement, inside))
         return plan.read(result)
 
-    def _with_variables(self, operation: Operation, tokens: t.Tokens) -> Operation:
+    def _with_variables(self, operation: Operation, statement: Statement, tokens: t.Tokens) -> Operation:
         """A macro variable that was filled from data is text to the database, so it is shown as bearing on the rows."""
         variables = self._session.data_behind(" ".join(token.text for token in tokens if has_placeholder(token.text)))
-        if not variables:
-            return operation
-        relations = (input_relation(len(operation.inputs) + number) for number in range(len(variables)))
-        rows = [Reference(VALUE, ((each,),), Effect.FILTER, operation.span, optional=True) for each in relations]
-        written = {write.scope for write in operation.outputs}
-        scopes = (
-            replace(scope, rows=(*scope.rows, *rows)) if number in written else scope
-            for number, scope in enumerate(operation.derivations)
-        )
-        return replace(operation, inputs=(*operation.inputs, *map(Read, variables)), derivations=tuple(scopes))
+        if variables:
+            operation = filtered_by(operation, [(each, operation.span) for each in variables])
+        return self._session.decided(operation, statement.deciders(tokens)) if self._session.has_deciders else operation

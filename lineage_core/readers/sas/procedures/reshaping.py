@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from lineage_core.model import ALL, Effect, Match, Mode, Output, Pattern, Reference, Scope, Selector, Sieve
+from lineage_core.model import ALL, Effect, Match, Mode, Output, Pattern, Reference, Scope, Selector, Sieve, Span
 from lineage_core.model.plan import NUMERIC
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
@@ -41,7 +41,7 @@ def append_to(plan: StepPlan, base: Dataset, relation: int) -> None:
     """The base is created if it is absent. Otherwise its layout wins, and its own options are ignored."""
     if (name := plan.name_of(base, writing=True)) is None:
         return
-    is_new = name.temporary and not plan.session.exists(name)
+    is_new = name.temporary and not plan.session.tables.exists(name)
     scope = plan.copy_of(relation, implicit=True)
     plan.output(base._replace(options={}), scope, Mode.REPLACE if is_new else Mode.APPEND)
     plan.writes[-1] = replace(plan.writes[-1], within_layout=not is_new)
@@ -85,9 +85,8 @@ def freq(step: ProcedureStep) -> None:
         requests = statement.tokens[1 : t.find(statement.tokens, "/")]
         keys = [*by, *((item, statement.span) for item in _last_request(requests))]
         totals = (Output(name, statement.span, counted) for name in ("COUNT", "PERCENT"))
-        more = [Output(ALL, statement.span, counted)] * any(
-            each.key in ("outpct", "outcum", "outexpect") for each in statement.tokens
-        )
+        has_more = any(each.key in ("outpct", "outcum", "outexpect") for each in statement.tokens)
+        more = [Output(ALL, statement.span, counted)] if has_more else []
         rows = tuple(references(keys, relation, Effect.GROUP_BY))
         scope = plan.add(Scope("", plan.span, (relation,), (*copies(keys, relation), *totals, *more), rows))
         if out := dataset_option(statement, "out"):
@@ -123,7 +122,7 @@ def means(step: ProcedureStep) -> None:
                 Output("_FREQ_", span, (Reference(None, ((relation,),), Effect.AGGREGATION),)),
             )
         source = relation if analysed or step.name == "summary" else _others(step, relation, [*groups, *ids])
-        variables = [item for item, _ in analysed] or [lists.EVERY_VARIABLE] * (step.name != "summary")
+        variables = [item for item, _ in analysed] or ([] if step.name == "summary" else [lists.EVERY_VARIABLE])
         statistics = list(_statistics(statement, variables, relation, source, weights))
         if not statistics and variables:
             statistics = [
@@ -141,6 +140,9 @@ def _statistics(
     """`sum(a b)=x y` pairs by position, `sum=` reuses the names, and AUTONAME gives `a_Sum`."""
     tokens, span = statement.tokens[: t.find(statement.tokens, "/")], statement.span
     autoname = any(token.key == "autoname" for token in statement.tokens[len(tokens) :])
+    while (at := t.find(tokens, ("idgroup", "idgrp"))) < len(tokens):
+        yield from _id_group(t.unbracketed(tokens[at + 1 :]), relation, span)
+        tokens = [*tokens[:at], *tokens[t.closing(tokens, at + 1) + 1 :]]
     outer = [at for at, _ in t.outermost(tokens)]
     equals = [number for number, at in enumerate(outer) if tokens[at].key == "=" and number > 1]
     starts = [outer[number - 2 if tokens[outer[number - 1]].key == "(" else number - 1] for number in equals]
@@ -148,20 +150,57 @@ def _statistics(
         statistic, at = tokens[start], outer[number]
         if statistic.key in ("out", "pctlpts", "pctlname"):
             continue
+        if statistic.key in ("maxid", "minid"):
+            yield from _extreme_ids(t.unbracketed(tokens[start + 1 : at]), tokens[at + 1 : end], relation, span)
+            continue
         listed = list(lists.variable_list(tokens[start + 1 : at]))
         variables, names = listed or analysed, lists.names_in(tokens[at + 1 : end])
         for position, variable in enumerate(variables):
             value = (Reference(variable, ((relation if listed else source,),), Effect.AGGREGATION), *weights)
             if statistic.key == "pctlpre" or (not isinstance(variable, str) and (names or autoname)):
-                yield from (Output(name, span, value) for name in [*names * (statistic.key != "pctlpre"), ALL])
+                yield from (
+                    Output(name, span, value) for name in ([ALL] if statistic.key == "pctlpre" else [*names, ALL])
+                )
             elif position < len(names):
                 yield Output(names[position], span, value)
             elif autoname:
                 yield Output(f"{variable}_{_SUFFIXES.get(statistic.key, statistic.key.title())}", span, value)
             elif not names:
                 yield from copies([(variable, span)], source, Effect.AGGREGATION)
-    if any(token.key in ("idgroup", "maxid", "minid") for token in tokens):
-        yield Output(ALL, span, (Reference(ALL, ((relation,),), Effect.AGGREGATION),))
+
+
+def _picked(name: str, value: str, keys: Sequence[str], relation: int, span: Span) -> Output:
+    """The value of one variable, from the row of a group where others are largest or smallest."""
+    choosing = (Reference(key, ((relation,),), Effect.CONDITIONAL) for key in keys)
+    return Output(name, span, (Reference(value, ((relation,),), Effect.AGGREGATION), *choosing))
+
+
+def _extreme_ids(inside: t.Tokens, named: t.Tokens, relation: int, span: Span) -> Iterator[Output]:
+    """`maxid(x(a b))=p q` gives the a and b of the row with the largest x."""
+    brackets = [at for at, key in t.outermost(inside) if key == "(" and at]
+    pairs = [(inside[at - 1].name, each) for at in brackets for each in lists.names_in(t.unbracketed(inside[at:]))]
+    names = lists.names_in(named)
+    if not pairs or len(names) != len(pairs):
+        yield from (_picked(name, ALL, (), relation, span) for name in (*names, ALL))
+        return
+    for name, (key, value) in zip(names, pairs, strict=True):
+        yield _picked(name, value, [key], relation, span)
+
+
+def _id_group(inside: t.Tokens, relation: int, span: Span) -> Iterator[Output]:
+    """`max(y) out[2](z)=top` gives top_1 and top_2, the z of the two rows with the largest y."""
+    out = t.find(inside, ("out",))
+    brackets = [at for at, key in t.outermost(inside[:out]) if key == "("]
+    keys = [name for at in brackets for name in lists.names_in(t.unbracketed(inside[at:]))]
+    count = t.key_at(inside, out + 2) if t.key_at(inside, out + 1) in ("[", "{") else "1"
+    equals = t.find(inside, ("=",), out)
+    values = lists.names_in(inside[t.find(inside, ("(",), out) : equals])
+    if not values or not count.isdecimal() or len(count) > 3:
+        yield _picked(ALL, ALL, keys, relation, span)
+        return
+    for name, value in zip(lists.names_in(inside[equals + 1 :]) or values, values, strict=False):
+        for suffix in [f"_{number + 1}" for number in range(int(count))] if int(count) > 1 else [""]:
+            yield _picked(name + suffix, value, keys, relation, span)
 
 
 _SUFFIXES = {"std": "StdDev", "stddev": "StdDev", "nmiss": "NMiss", "stderr": "StdErr"}

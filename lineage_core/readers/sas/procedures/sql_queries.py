@@ -24,9 +24,11 @@ from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import StepPlan, datasets_in
 from lineage_core.readers.sas.expressions import is_operator
+from lineage_core.readers.sas.formats import format_argument
 from lineage_core.readers.sas.statements import Statement
 
 _SET_WORDS = frozenset({"union", "except", "intersect"})
+_IN_SET_OPERATOR = _SET_WORDS | {"outer", "all", "corr", "corresponding", "distinct"}
 _CLAUSES = {
     "into": None,
     "from": None,
@@ -55,7 +57,7 @@ class Frame:
     rows: list[Reference] = field(default_factory=list)
 
     def places(self, key: str, *, own_first: bool = False) -> Places:
-        own = [(self.scope,)] * (key in self.names)
+        own = [(self.scope,)] if key in self.names else []
         groups = [*own, tuple(self.sources)] if own_first else [tuple(self.sources), *own]
         return (*groups, *(self.outer.places("") if self.outer else ()))
 
@@ -70,10 +72,10 @@ class Queries:
         self.into: t.Tokens = ()
 
     def query(self, tokens: t.Tokens, outer: Frame | None = None, label: str = "") -> int:
-        plan = self._plan
+        plan, tokens = self._plan, _without_loose_operators(tokens) if self._statement.generated else tokens
         cuts = [at for at, key in t.outermost(tokens) if key in _SET_WORDS and t.key_at(tokens, at + 1) != "join"]
         ends = [at - (t.key_at(tokens, at - 1) == "outer") for at in cuts]
-        result = self._term(tokens[: ends[0]] if cuts else tokens, outer, label * (not cuts))
+        result = self._term(tokens[: ends[0]] if cuts else tokens, outer, "" if cuts else label)
         for at, start, end in zip(cuts, ends, [*ends[1:], len(tokens)], strict=False):
             first = next(
                 (n for n in range(at + 1, end) if tokens[n].key not in ("all", "corr", "corresponding", "distinct")),
@@ -98,10 +100,10 @@ class Queries:
             elif not words & {"all", "oute"}:
                 rows = [Reference(ALL, ((own,),), Effect.GROUP_BY, span)]
             # Without CORR, OUTER UNION sets the columns side by side.
-            apart = (Selector(tuple(sources), None),) * ("oute" in words and "corr" not in words)
+            apart = (Selector(tuple(sources), None),) if "oute" in words and "corr" not in words else ()
             combine = Combine.LISTED if apart else combine
             plan.scopes[own] = Scope(
-                label * (at == cuts[-1]), plan.span, tuple(sources), apart, tuple(rows), combine, implicit=True
+                label if at == cuts[-1] else "", plan.span, tuple(sources), apart, tuple(rows), combine, implicit=True
             )
             result = own
         return result
@@ -139,6 +141,7 @@ class Queries:
 
     def _affect(self, frame: Frame, clause: t.Tokens, effect: Effect) -> None:
         is_list = effect in (Effect.GROUP_BY, Effect.SORT)
+        frame.rows += self._plan.decided(self._statement, effect, clause) if clause else ()
         for item in t.split(clause[1:]) if is_list else t.split(clause, "and"):
             span = self._statement.span_of(item)
             if is_list and item[0].text.isdecimal() and t.key_at(item, 1) in ("", "asc", "desc") and int(item[0].text):
@@ -149,6 +152,7 @@ class Queries:
     def from_clause(self, tokens: t.Tokens, frame: Frame) -> None:
         cuts = [-1, *(at for at, key in t.outermost(tokens) if key in (",", "join")), len(tokens)]
         conditions, is_natural = [], False
+        frame.rows += self._plan.decided(self._statement, Effect.FILTER, tokens) if tokens else ()
         for start, end in itertools.pairwise(cuts):
             item, words = tokens[start + 1 : end], set()
             while item and end < len(tokens) and item[-1].key in _JOIN_WORDS and len(item) > 1:
@@ -213,7 +217,8 @@ class Queries:
             )
         if name == "fmtname" and len(value) == 1:
             self._plan.format_names.add(value[0].value.lower())
-        return Output(name or f"{UNNAMED}{position}", span, references)
+        chosen = self._plan.decided(self._statement, Effect.CONDITIONAL, tokens)
+        return Output(name or f"{UNNAMED}{position}", span, (*references, *chosen))
 
     def references(self, tokens: t.Tokens, frame: Frame, effect: Effect, span: Span | None = None) -> list[Reference]:
         is_one = len(tokens) == 1 + (t.key_at(tokens, 0) == "calculated") or (
@@ -253,16 +258,27 @@ class Queries:
         if function in _AGGREGATES and len(arguments) == 1:
             effect = compose(Effect.AGGREGATION, effect)
             if inside[0].key in ("*", "1") and len(inside) == 1:
-                return [Reference(None, (tuple(frame.sources),), effect, span)] * (effect not in ROW_EFFECTS)
+                return [] if effect in ROW_EFFECTS else [Reference(None, (tuple(frame.sources),), effect, span)]
         effects = [
             compose(Effect.CONDITIONAL, effect) if function in ("ifn", "ifc") else effect,
             *[effect] * len(arguments),
         ]
-        return [
-            each
-            for argument, how in zip(arguments, effects, strict=False)
-            for each in self.references(argument, frame, how, span)
-        ]
+        found: list[Reference] = []
+        for position, (argument, how) in enumerate(zip(arguments, effects, strict=False)):
+            found += self.references(argument, frame, how, span)
+            if layout := format_argument(function, position, argument):
+                found += self._plan.behind(layout, how, span, alone=False)
+        return found
+
+
+def _without_loose_operators(tokens: t.Tokens) -> t.Tokens:
+    """A loop puts UNION between its rounds, so the one round that stands for them all may start or end with it."""
+    for side in (1, -1):
+        ordered = tokens[::side]
+        count = next((at for at, token in enumerate(ordered) if token.key not in _IN_SET_OPERATOR), 0)
+        if any(token.key in _SET_WORDS for token in ordered[:count]):
+            tokens = ordered[count:][::side]
+    return tokens
 
 
 def _is_word(tokens: t.Tokens, at: int) -> bool:

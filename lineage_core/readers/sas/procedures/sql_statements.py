@@ -9,9 +9,10 @@ from lineage_core.model.plan import CHARACTER, NUMERIC
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
+from lineage_core.readers.sas.deciders import VALUE
 from lineage_core.readers.sas.procedures.pass_through import Connections
 from lineage_core.readers.sas.procedures.sql_queries import Frame, Queries
-from lineage_core.readers.sas.session import VALUE, Session
+from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement
 from lineage_core.readers.sas.variants import statement_variants
 
@@ -103,8 +104,7 @@ class _Statement:
             self._session.gap("unknown-statement", message, self._plan.span, anywhere=True)
             return
         readers[word]()
-        self._session.add(
-            self._plan,
+        self._plan.finish(
             f"sql_{word.replace('(', 'select')}",
             is_view=t.key_at(self._tokens, 1) == "view" and word == "create",
         )
@@ -130,8 +130,10 @@ class _Statement:
             model = next(map(plan.input, datasets_in(self._statement, rest[start + 1 :])), None)
             plan.output(dataset, None if model is None else plan.copy_of(model), Mode.DEFINE)
         elif start < len(rest):
-            query = rest[start + (rest[start].key == "as") : t.find(rest, ("using",))]
-            plan.output(dataset, self._queries.query(query), kind=kind)
+            using = t.find(rest, ("using",))
+            with self._session.libraries.embedded(each[1:] for each in t.split(rest[using + 1 :])):
+                relation = self._queries.query(rest[start + (rest[start].key == "as") : using])
+            plan.output(dataset, relation, kind=kind)
         else:
             plan.output(
                 dataset, plan.add(Scope("", plan.span, (), self._definitions(t.unbracketed(rest)))), Mode.DEFINE
@@ -152,7 +154,7 @@ class _Statement:
             if (name := next((token for token in item if token.kind == t.NAME), None)) is None:
                 continue
             is_range = any(token.key in ("-", "through", "thru") for token in item)
-            prefix = name.name.partition("\ue026")[0].rstrip("0123456789" * is_range)
+            prefix = name.name.partition("\ue026")[0].rstrip("0123456789" if is_range else "")
             asset = self._session.set_from_data(prefix, numbered=is_range or prefix != name.name)
             value = Reference(position, places, Effect.IDENTITY), Reference(None, places, Effect.FILTER)
             scope = plan.add(Scope("", plan.span, (), (Output(VALUE, self._statement.span_of(item), value),)))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from lineage_core.model import Effect, Output, Pattern, Reference, Scope, Selector, Sieve, Span
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import lists
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, StepPlan, datasets_in
-from lineage_core.readers.sas.expressions import condition_of
+from lineage_core.readers.sas.expressions import condition_of, in_force
 from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import Statement
 
@@ -51,22 +51,28 @@ class ProcedureStep:
         plan = self.plan
         if (relation := plan.input(dataset or self.data)) is None:
             return plan.add(Scope("", plan.span))
-        for where in self.named("where"):
+        for where in in_force(self.named("where"), plan.span.under):
             relation = plan.filtered(relation, where, condition_of(where.tokens))
-        return relation
+        groupings = list(self._formatted_groups()) if self.session.formats.any_from_data else []
+        return plan.with_rows(relation, groupings) if groupings else relation
+
+    def _formatted_groups(self) -> Iterator[Reference]:
+        """Procedures group by formatted values, so a format that is built from a table decides the groups."""
+        grouping = self.named("class", "by", "tables", "table", "id") if self.name != "sort" else []
+        keys = {name.lower() for statement in grouping for name in lists.names_in(statement.tokens[1:])}
+        for statement in self.named("format"):
+            tokens, start = statement.tokens, 1
+            for at in (at for at, token in enumerate(tokens) if token.kind in (t.FORMAT, t.NUMBER)):
+                if keys.intersection(map(str.lower, lists.names_in(tokens[start:at]))):
+                    yield from self.plan.behind(tokens[at], Effect.GROUP_BY, statement.span, alone=False)
+                start = at + 1
 
     def variables(self, *words: str) -> list[Item]:
         found: list[Item] = []
         for statement in self.named(*words):
             tokens = statement.tokens[1 : t.find(statement.tokens, "/")]
             items = [item for item in lists.variable_list(tokens) if str(item).lower() not in _NOT_VARIABLES]
-            if any(has_placeholder(token.text) for token in tokens):
-                self.plan.gap(
-                    "unknown-variables",
-                    "These variables are only known when the program runs.",
-                    statement.span,
-                    columns_only=True,
-                )
+            self.plan.report_unknown_variables(statement, tokens)
             found += [
                 (lists.as_pattern(item) if has_placeholder(str(item)) else item, statement.span) for item in items
             ]

@@ -1,0 +1,57 @@
+"""Functions that reach outside a DATA step: they open a table, move a libref or a fileref, or run code."""
+
+from __future__ import annotations
+
+import re
+
+from lineage_core.readers.sas import tokens as t
+from lineage_core.readers.sas.data_step.constants import constant
+from lineage_core.readers.sas.data_step.step import DataStep
+from lineage_core.readers.sas.datasets import datasets_in
+from lineage_core.readers.sas.statements import Statement
+
+_FUNCTIONS = ("dosubl", "open", "libname", "filename")
+_MENTIONED = re.compile("|".join(_FUNCTIONS))
+
+
+def follow_functions(step: DataStep, statement: Statement) -> None:
+    tokens = statement.tokens if _MENTIONED.search(statement.text.lower()) else ()
+    for at, token in enumerate(tokens):
+        if token.key not in _FUNCTIONS or t.key_at(tokens, at + 1) != "(" or token.key in step.arrays:
+            continue
+        call = tokens[at : t.closing(tokens, at + 1) + 1]
+        arguments = [constant(step, each) for each in t.split(call[2:-1])]
+        if token.key == "dosubl":
+            step.generated_code(statement.span)
+        elif token.key == "open":
+            _open(step, statement, call, next(iter(arguments), None))
+        elif len(arguments) > 1:
+            _move(step, statement, call, arguments)
+
+
+def _open(step: DataStep, statement: Statement, call: t.Tokens, name: str | None) -> None:
+    span = statement.span_of(call)
+    if name is None:
+        step.session.gap("unknown-name", "The name of the table that is opened comes from data.", span, anywhere=True)
+        return
+    written = [each._replace(start=call[0].start, end=call[-1].end) for each in t.tokenize(name)]
+    for dataset in datasets_in(statement, written):
+        if (relation := step.plan.input(dataset)) is not None:
+            step.vector.add_rows(relation)
+    message = "Which variables are fetched from the table that is opened here is not followed."
+    step.plan.gap("unknown-variables", message, span, columns_only=True)
+
+
+def _move(step: DataStep, statement: Statement, call: t.Tokens, arguments: list[str | None]) -> None:
+    libraries, (reference, path, *device) = step.session.libraries, arguments
+    is_known = path is not None and statement.word not in ("if", "else", "when", "otherwise")
+    if call[0].key == "libname":
+        if reference:
+            step.on_finish.append(lambda: libraries.assign(reference.lower(), path if is_known else None))
+        if not (reference and is_known):
+            message = "Where this points a libref is only known when the program runs. `sas.librefs` can say."
+            step.session.gap("unknown-name", message, statement.span_of(call), anywhere=True)
+    elif reference and is_known:
+        step.on_finish.append(lambda: libraries.filerefs.update({reference.lower(): "" if device else path or ""}))
+    elif reference:
+        libraries.filerefs.pop(reference.lower(), None)
