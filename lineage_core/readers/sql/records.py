@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from lineage_core.model import Combine, Effect, Name, Output, Reference, Scope, Selector
+from lineage_core.model import ALL, Combine, Effect, Name, Output, Reference, Scope, Selector
 from lineage_core.readers.sql.plan_builder import PlanBuilder
+from lineage_core.readers.sql.variables import VALUE
 
 
 def whole_record(plan: PlanBuilder, value: exp.Expr, table: Name) -> tuple[int, bool] | None:
@@ -18,17 +19,19 @@ def whole_record(plan: PlanBuilder, value: exp.Expr, table: Name) -> tuple[int, 
     relations = [plan.read(holder.name, line) for holder in held.holders]
     if not fields:
         return plan.copy_of(plan.stacked(relations), span), True
+    rows = []
+    if relations:
+        stored = plan.read(table, line, in_place=True)
+        rows = [
+            plan.add(Scope("", span, tuple(relations), combine=Combine.BY_POSITION, names_of=stored, implicit=True))
+        ]
     outputs = []
-    for field in fields:
-        references = []
-        for asset, column in variables.columns([name, field]) or ():
-            references.append(Reference(column, ((plan.read(asset, line),),), Effect.IDENTITY))
-        outputs.append(Output(field, span, tuple(references)))
-    if not relations:
-        return plan.add(Scope("", plan.span, (), tuple(outputs))), False
-    stored = plan.read(table, line, in_place=True)
-    rows = plan.add(Scope("", plan.span, tuple(relations), combine=Combine.BY_POSITION, names_of=stored, implicit=True))
-    return plan.add(Scope("", plan.span, (rows,), (Selector((rows,), span, replace=tuple(outputs)),))), False
+    for field, own in fields.items():
+        read = [(ALL if each.is_record else VALUE, plan.read(each.name, line)) for each in own.holders]
+        read += [(field, each) for each in rows if own.partial]
+        outputs.append(Output(field, span, tuple(Reference(column, ((r,),), Effect.IDENTITY) for column, r in read)))
+    items = (Selector(tuple(rows), span, replace=tuple(outputs)),) if rows else tuple(outputs)
+    return plan.add(Scope("", plan.span, tuple(rows), items)), False
 
 
 def _variable_in(value: exp.Expr, family: str) -> str:

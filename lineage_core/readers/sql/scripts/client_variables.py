@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from lineage_core.model import Output
 from lineage_core.readers.placeholders import disguised
 from lineage_core.readers.sql.scripts import assignments
@@ -11,12 +13,14 @@ from lineage_core.readers.sql.scripts.script import Script
 GSET = "\\GSET"
 
 
-def store_row(script: Script, statement: Code) -> None:
+def store_row(script: Script, statement: Code, read_other: Callable[[Script, Code], None]) -> None:
     """A later `:name` has no text to be filled with, so it reaches the reader as a placeholder, and is known as one."""
     at, variables = statement.mask.rfind(GSET), script.session.variables
     query, prefix = statement.cut(0, at), statement.cut(at + len(GSET)).text
     outputs: list[Output] = []
-    if assignments.is_query(query) or "RETURNING" in query.flat:
+    if query and not assignments.is_query(query):
+        read_other(script, query)
+    elif query:
         plan, scope, _ = assignments.lowered_query(script, query, statement)
         listed = plan.scopes[scope].outputs
         outputs = [each for each in listed if isinstance(each, Output)]

@@ -26,10 +26,11 @@ _EXIT = form(
 
 def tested(script: Script, heading: Code, condition: Code | None = None) -> Conditions:
     """Read a condition. What stands under it shows its heading."""
-    if not condition or not assignments.may_hold_data(script, condition):
-        return Conditions((heading.span,))
     # PL/pgSQL takes a query without its SELECT.
-    before, after = ("(SELECT ", ")") if re.search(r"(?<!DISTINCT )\bFROM\b", condition.flat) else ("", "")
+    is_query = condition and "DISTINCT" not in condition.flat and re.search(r"\bFROM\b", condition.flat)
+    if not condition or not (is_query or assignments.may_hold_data(script, condition)):
+        return Conditions((heading.span,))
+    before, after = ("(SELECT ", ")") if is_query else ("", "")
     end = len(condition.text)
     query = condition.edited([(0, 0, f"SELECT 1 WHERE {before}"), (end, end, after)])
     try:

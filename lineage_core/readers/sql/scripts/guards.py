@@ -7,7 +7,19 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lineage_core.model import Effect, Mode, Name, Operation, Read, Reference, Scope, Span, Write, input_relation
+from lineage_core.model import (
+    Effect,
+    Mode,
+    Name,
+    Operation,
+    Read,
+    Reference,
+    Scope,
+    Selector,
+    Span,
+    Write,
+    input_relation,
+)
 from lineage_core.model.facts import SUPPLYING
 
 CONDITION = "condition"
@@ -44,6 +56,9 @@ def guarded(operation: Operation, guards: Sequence[Name]) -> Operation:
         if (scope := write.scope) is None:
             scope = len(scopes)
             scopes.append(Scope("", operation.span))
+        elif scope < 0:
+            scopes.append(Scope("", operation.span, (scope,), (Selector((scope,), operation.span),)))
+            scope = len(scopes) - 1
         scopes[scope] = replace(scopes[scope], rows=(*scopes[scope].rows, *filters))
         writes.append(replace(write, scope=scope, sources=(*sources, *positions)))
     inputs = (*operation.inputs, *map(Read, guards))
@@ -51,9 +66,9 @@ def guarded(operation: Operation, guards: Sequence[Name]) -> Operation:
 
 
 def _changes_rows(write: Write) -> bool:
-    if write.scope is None:
-        return write.mode in (Mode.CLEAR, Mode.DELETE)
-    return write.scope >= 0 and write.kind != "variable" and (write.mode in SUPPLYING or write.mode is Mode.DELETE)
+    if write.mode in (Mode.CLEAR, Mode.DELETE):
+        return True
+    return write.mode in SUPPLYING and write.kind != "variable" and write.scope is not None
 
 
 def without_idle_guards(operations: Sequence[Operation]) -> tuple[Operation, ...]:

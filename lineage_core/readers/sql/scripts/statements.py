@@ -164,7 +164,7 @@ def read_statement(script: Script, statement: Code) -> None:
     """Raises `UnparsableError` or `UnsupportedError`."""
     flat, procedural = statement.flat, script.context.procedural
     if GSET in flat:
-        store_row(script, statement)
+        store_row(script, statement, read_statement)
         return
     if procedural and (match := _ASSIGNMENT.match(flat)):
         declarations.set_variables(script, statement, match)
