@@ -275,6 +275,7 @@ class StepPlan(Plan):
         if token.kind == t.NAME and not (is_value and has_placeholder(token.text[0])):
             message = f"Which variables {revealed(token.text)} stands for is only known when the program runs."
             self.gap("unknown-variables", message, span or self.span, columns_only=True)
+        effect = compose(Effect.CONDITIONAL, effect) if is_listed else effect
         values = [Reference(VALUE, ((self.read(asset),),), effect, span, optional=True) for asset in assets]
         return values + self._tested(choosers, compose(Effect.CONDITIONAL, effect))
 

@@ -57,9 +57,10 @@ class LoopNames:
 
     def gather(self, name: Name, span: Span) -> None:
         """Before a table is read, let it take in those that may be the same table under another index."""
-        tables, (shape, loop_start), key = self._tables, self._shape(name), key_of(name)
+        shape, loop_start = self._shape(name)
         if not shape or (not self._symbols.has_looped and "#" not in shape):
             return
+        tables, key = self._tables, key_of(name)
         exists, family = tables.exists(name), self._families.get(_NUMBER.sub("#", shape), {})
         own = tables.written_at(name) if exists else 0
         if "#" in shape and own > loop_start:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.data_step.constants import constant
 from lineage_core.readers.sas.data_step.step import DataStep
@@ -11,11 +9,10 @@ from lineage_core.readers.sas.datasets import datasets_in
 from lineage_core.readers.sas.statements import Statement
 
 _FUNCTIONS = ("dosubl", "open", "libname", "filename")
-_MENTIONED = re.compile("|".join(_FUNCTIONS))
 
 
 def follow_functions(step: DataStep, statement: Statement) -> None:
-    tokens = statement.tokens if _MENTIONED.search(statement.text.lower()) else ()
+    tokens = statement.tokens if "(" in statement.text else ()
     for at, token in enumerate(tokens):
         if token.key not in _FUNCTIONS or t.key_at(tokens, at + 1) != "(" or token.key in step.arrays:
             continue

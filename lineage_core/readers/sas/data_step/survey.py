@@ -58,7 +58,7 @@ def _own_variables(tokens: t.Tokens) -> Iterator[str]:
 
 def _action(tokens: t.Tokens) -> Iterator[t.Tokens]:
     """The statement without its label and the conditions that lead up to it."""
-    at = 2 * (t.key_at(tokens, 1) == ":")
+    at = 2 if t.key_at(tokens, 1) == ":" else 0
     while (word := t.key_at(tokens, at)) in _BEFORE_ACTION and t.key_at(tokens, at + 1) != "=":
         at = 1 + (
             t.find(tokens, ("then",), at) if word == "if" else t.closing(tokens, at + 1) if word == "when" else at

@@ -44,7 +44,8 @@ def symput(step: DataStep, tokens: t.Tokens, arguments: Sequence[t.Tokens]) -> N
 def _known_start(name: t.Tokens) -> str:
     """Of `cats('arm', _n_)`, `arm`."""
     first = next((at for at, token in enumerate(name) if token.key not in _JOINING), 0)
-    first += 2 * (t.key_at(name, first - 2) == "catx")
+    if t.key_at(name, first - 2) == "catx":
+        first += 2
     start = re.match(r"\s*(\w*)", name[first].value) if first < len(name) and name[first].kind == t.STRING else None
     return start[1] if start else ""
 

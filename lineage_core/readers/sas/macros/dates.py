@@ -73,7 +73,7 @@ def moved(interval: str, value: str, count: str, alignment: str = "b") -> int:
         raise ValueError(interval)
     length = _MONTHS_IN[interval]
     months = day.year * 12 + day.month - 1 + int(count) * length
-    months += 0 if alignment == "s" else (length - 1) * (alignment == "e") - months % length
+    months += 0 if alignment == "s" else (length - 1 if alignment == "e" else 0) - months % length
     year, month = divmod(months, 12)
     last = calendar.monthrange(year, month + 1)[1]
     return from_parts(month + 1, {"s": min(day.day, last), "e": last}.get(alignment, 1), year)

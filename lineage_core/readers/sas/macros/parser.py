@@ -130,7 +130,8 @@ class _Parser:
         if sign == "/*":
             if (end := text.find("*/", start + 2) + 2) < 2:
                 end = _end_of(_NEXT_STEP, text, start, search=True)
-                self.faults += [("This comment is never closed.", start, end)] * (not self._is_value)
+                if not self._is_value:
+                    self.faults.append(("This comment is never closed.", start, end))
             self.at = end
             found.append(n.Text(start, end, " "))
         elif sign in "'\"":
@@ -151,7 +152,9 @@ class _Parser:
         if whole is None or ("\n" in whole[0] and self._has_run_on(whole)):
             line = text[start : text.find("\n", start) % (len(text) + 1)]
             self.at = start + (line.rfind(";") if ";" in line and not self._is_value else len(line))
-            found.append(n.Text(start, self.at, text[start : self.at] + mark * (not self._is_value), verbatim=False))
+            found.append(
+                n.Text(start, self.at, text[start : self.at] + ("" if self._is_value else mark), verbatim=False)
+            )
             self.faults.append(("This quote is never closed. It is taken to end on its line.", start, self.at))
         elif mark == "'" or not ("&" in whole[0] or "%" in whole[0]):
             self._literal(found, whole.end())

@@ -58,7 +58,7 @@ def _substr(text: str, position: str, length: str = "") -> str:
 
 
 def _compress(text: str, listed: str | None = None, modifiers: str = "") -> str:
-    characters = _characters(listed or " " * (not modifiers), modifiers)
+    characters = _characters(listed or ("" if modifiers else " "), modifiers)
     return "".join(each for each in text if (each in characters) == ("k" in modifiers.lower()))
 
 
@@ -66,7 +66,8 @@ def _among(listed: str, modifiers: str = "") -> Callable[[str], bool]:
     if set(modifiers.lower()) - {*_CLASSES, *"ikv"}:
         raise ValueError(modifiers)
     characters, wanted = _characters(listed, modifiers), not set(modifiers.lower()) & set("kv")
-    characters += characters.swapcase() * ("i" in modifiers.lower())
+    if "i" in modifiers.lower():
+        characters += characters.swapcase()
     return lambda each: (each in characters) == wanted
 
 
