@@ -15,10 +15,7 @@ from lineage_core.readers.sas.macros.library import MACRO
 from lineage_core.readers.sas.session import Session
 from lineage_core.readers.sas.statements import StatementBuilder
 from lineage_core.readers.sas.steps import Steps
-from lineage_core.readers.sas.words import declarations, split_words
 from lineage_core.readers.table import INCLUDES
-
-__all__ = ["declarations", "read", "split_words", "survey"]
 
 _DEFINITION = re.compile(r"%macro\s+(\w+)")
 

@@ -16,10 +16,7 @@ from lineage_core.readers.sql.scripts import read_script
 from lineage_core.readers.sql.scripts.client import INCLUDE, Client
 from lineage_core.readers.sql.scripts.lexis import lexis_for
 from lineage_core.readers.sql.stages import stage_notes
-from lineage_core.readers.sql.words import declarations, split_words
 from lineage_core.readers.table import INCLUDES
-
-__all__ = ["declarations", "read", "split_words", "survey"]
 
 _INCLUDE_LINE = re.compile(rf"\n[ \t]*+(?:{INCLUDE}|@@[\w./\\-]+[ \t;]*$)", re.MULTILINE)
 _MOST_DIALECTS_TRIED_ON_LONG_FILES = 3
