@@ -132,6 +132,12 @@ def test_a_running_total_keeps_every_source_without_reading_each_at_every_use(es
         ("bigquery", "CREATE TABLE `p.d.{}` AS SELECT 1 AS a;", "SELECT id, variant FROM s;"),
         ("mysql", "CREATE TABLE {} (a int) ENGINE=InnoDB;", "SELECT serial FROM s;"),
         ("mysql", "SELECT 1 AS {};", "/*!50001 CREATE VIEW v AS SELECT a FROM s */;"),
+        ("tsql", "SELECT 1 AS {};", "CREATE PROCEDURE p AS\nIF 1 = 1 BEGIN INSERT t (x) SELECT x FROM s END"),
+        ("tsql", "SELECT 1 AS {};", "WHILE EXISTS (SELECT 1 FROM s)\nBEGIN\n  DELETE FROM s\nEND"),
+        ("tsql", "SELECT 1 AS {};", "CREATE PROC p AS DELETE FROM s"),
+        ("tsql", "SELECT 1 AS {};", "BEGIN TRY DELETE FROM s END TRY BEGIN CATCH DELETE FROM t END CATCH"),
+        ("oracle", "SELECT 1 AS {} FROM dual;", "BEGIN IF 1 = 1 THEN BEGIN DELETE FROM s; END; END IF; END;"),
+        ("mysql", "CREATE TABLE {} (x int) ENGINE=InnoDB;", "CREATE PROCEDURE IF NOT EXISTS p() BEGIN SELECT 1; END"),
     ],
 )
 def test_a_shared_word_does_not_settle_a_dialect_and_a_true_mark_does(estate, dialect, neighbour, script):

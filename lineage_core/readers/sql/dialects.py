@@ -21,10 +21,16 @@ _MARK = "mark:"
 _TRIAL_ORDER = (GENERIC, "postgres", "snowflake", "tsql", "bigquery", "mysql", "oracle", "spark", "duckdb", "redshift")
 _MOST_SCANNED = 300_000
 
+_BLOCK_WITHOUT_THEN = (
+    r"(?:if|while)\b(?!\s+(?:not\s+)?exists\s+[^\s(])"
+    r"(?=(?:(?!\b(?:then|loop|do)\b)[^;]){1,300}?\bbegin\s+(?:if|insert|update|delete|merge|select|set|exec|truncate))"
+)
+
 _MARKS = (
     (r"\n[ \t]*go[ \t]*\d*[ \t]*(?:\n|$)", "tsql"),
     (r"\[\w[\w ]*\]\.\[|(?:from|join|into|table|view|procedure) +\[\w", "tsql"),
     (r"dbo\.|nolock\b|nocount\b|declare +@|create +or +alter\b|n?varchar *\(max", "tsql"),
+    (rf"begin +try\b|(?:create|alter) +proc\b|{_BLOCK_WITHOUT_THEN}", "tsql"),
     (r"getdate\(", "tsql redshift snowflake"),
     (r"(?:into|from|table|join) +##?\w|(?:cross|outer) +apply\b|identity *\(\d", "tsql"),
     (r"plpgsql\b|search_path\b|\n\\[a-z]+\b|jsonb\b|owner +to\b|pg_catalog\b", "postgres"),
