@@ -21,7 +21,7 @@ from ui.workspace import current_workspace
 
 _TYPES = {"csv": "text/csv", "json": "application/json", "svg": "image/svg+xml", "html": "text/html"}
 _EXPORTS = {
-    "ldf": ("LDF", "ldf", "compact, to paste into a language model"),
+    "ldf": ("LDF", "ldf", "compact, for a language model; filters and joins are notes, not edges"),
     "json": ("JSON", "json", "every edge with its lines"),
     "openlineage": ("OpenLineage", "ndjson", "events to load into a catalogue"),
     "graphml": ("GraphML", "graphml", "for graph tools"),
