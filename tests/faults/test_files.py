@@ -96,6 +96,15 @@ def test_deep_nesting_is_a_diagnostic_that_says_so(estate):
     assert estate.tables() >= OLD_EDGES
 
 
+def test_the_documented_depth_of_nesting_is_read(estate):
+    nested = {
+        "queries.sql": f"CREATE TABLE q AS {'SELECT x FROM (' * 100}SELECT x FROM s{') AS s' * 100};",
+        "blocks.sql": f"CREATE PROCEDURE p AS\n{'IF 1 = 1 BEGIN ' * 100}INSERT r (x) SELECT x FROM s {'END ' * 100}",
+    }
+    estate.write(nested).analyze()
+    assert estate.columns().items() >= {"s.x > q.x": "identity", "s.x > r.x": "identity"}.items()
+
+
 @pytest.mark.parametrize("name", ["x.sas", "x.ldf", "x.csv", "object.3lc.json", "x.cosmos_clip.v1.json"])
 def test_a_binary_file_of_any_kind_is_a_diagnostic(estate, name):
     estate.write({name: b"PK\x03\x04\x00\x00" + random.Random(1).randbytes(5_000)}).analyze()
