@@ -25,6 +25,7 @@ _BLOCK_WITHOUT_THEN = (
     r"(?:if|while)\b(?!\s+(?:not\s+)?exists\s+[^\s(])"
     r"(?=(?:(?!\b(?:then|loop|do)\b)[^;]){1,300}?\bbegin\s+(?:if|insert|update|delete|merge|select|set|exec|truncate))"
 )
+"""Only T-SQL goes from a condition straight to BEGIN. DDL's `IF EXISTS name` is no condition."""
 
 _MARKS = (
     (r"\n[ \t]*go[ \t]*\d*[ \t]*(?:\n|$)", "tsql"),
