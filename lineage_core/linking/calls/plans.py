@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from lineage_core.model import ALL, Combine, Name, Operation, Output, Reference, Scope, Selector, Write, input_relation
+from lineage_core.model import ALL, Combine, Name, Operation, Output, Scope, Write, input_relation
+from lineage_core.model.renumbering import Renumber, renumbered
 from lineage_core.readers.plans import Plan, relations_behind
 
-_Renumber = Callable[[int], int]
 _STACKS = (Combine.BY_POSITION, Combine.BY_NAME)
 
 
@@ -64,8 +64,8 @@ def needed_part(operation: Operation) -> Operation:
     if len(kept_scopes) == len(scopes) and len(kept_inputs) == count:
         return operation
     numbers = {old: new for new, old in enumerate(kept_scopes)} | _input_numbers(kept_inputs)
-    renumbered = [_renumbered(scopes[number], numbers.__getitem__, numbers.__getitem__) for number in kept_scopes]
-    return _rebuilt(operation, renumbered, kept_inputs, numbers.__getitem__)
+    moved = [renumbered(scopes[number], numbers.__getitem__, numbers.__getitem__) for number in kept_scopes]
+    return _rebuilt(operation, moved, kept_inputs, numbers.__getitem__)
 
 
 def without_inputs(operation: Operation, names: Collection[Name]) -> Operation:
@@ -87,15 +87,15 @@ def without_inputs(operation: Operation, names: Collection[Name]) -> Operation:
     for scope in operation.derivations:
         left = tuple(source for source in scope.sources if source >= 0 or source in numbers)
         scopes.append(replace(scope, sources=left) if left and scope.combine in _STACKS else scope)
-    renumbered = [_renumbered(scope, as_place, as_source) for scope in scopes]
-    return _rebuilt(operation, [*renumbered, *constants] if scopes else [], kept, as_source)
+    moved = [renumbered(scope, as_place, as_source) for scope in scopes]
+    return _rebuilt(operation, [*moved, *constants] if scopes else [], kept, as_source)
 
 
 def _input_numbers(kept: Sequence[int]) -> dict[int, int]:
     return {input_relation(old): input_relation(new) for new, old in enumerate(kept)}
 
 
-def _rebuilt(operation: Operation, scopes: Sequence[Scope], kept: Sequence[int], renumber: _Renumber) -> Operation:
+def _rebuilt(operation: Operation, scopes: Sequence[Scope], kept: Sequence[int], renumber: Renumber) -> Operation:
     positions = {old: new for new, old in enumerate(kept)}
     outputs = tuple(
         replace(
@@ -107,29 +107,3 @@ def _rebuilt(operation: Operation, scopes: Sequence[Scope], kept: Sequence[int],
     )
     inputs = tuple(operation.inputs[position] for position in kept)
     return replace(operation, inputs=inputs, outputs=outputs, derivations=tuple(scopes))
-
-
-def _renumbered(scope: Scope, as_place: _Renumber, as_source: _Renumber) -> Scope:
-    def reference(old: Reference) -> Reference:
-        places = tuple(tuple(map(as_place, group)) for group in old.places)
-        return replace(old, places=places, otherwise=old.otherwise and reference(old.otherwise))
-
-    def output(old: Output) -> Output:
-        return replace(old, references=tuple(map(reference, old.references)), holders=tuple(map(as_place, old.holders)))
-
-    def selector(old: Selector) -> Selector:
-        return replace(
-            old,
-            relations=tuple(map(as_source, old.relations)),
-            replace=tuple(map(output, old.replace)),
-            fields_of=old.fields_of and reference(old.fields_of),
-            formula=tuple(map(reference, old.formula)),
-        )
-
-    return replace(
-        scope,
-        sources=tuple(map(as_source, scope.sources)),
-        outputs=tuple(output(item) if isinstance(item, Output) else selector(item) for item in scope.outputs),
-        rows=tuple(map(reference, scope.rows)),
-        names_of=None if scope.names_of is None else as_place(scope.names_of),
-    )

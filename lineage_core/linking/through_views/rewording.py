@@ -29,6 +29,7 @@ from lineage_core.model import (
     input_relation,
 )
 from lineage_core.model.names import Fold
+from lineage_core.model.renumbering import renumbered
 
 
 class UntoldError(Exception):
@@ -215,29 +216,9 @@ _ON_SOME_ROWS = {Mode.CLEAR: Mode.DELETE, Mode.OVERWRITE: Mode.APPEND}
 def _reading(scope: Scope, stand_ins: Mapping[int, int]) -> Scope:
     """A scope that reads other relations in the place of some."""
 
-    def relations(old: Sequence[int]) -> tuple[int, ...]:
-        return tuple(stand_ins.get(relation, relation) for relation in old)
+    def stand_in(relation: int) -> int:
+        return stand_ins.get(relation, relation)
 
-    def reference(old: Reference) -> Reference:
-        otherwise = old.otherwise and reference(old.otherwise)
-        return replace(old, places=tuple(map(relations, old.places)), otherwise=otherwise)
-
-    def output(old: Output) -> Output:
-        return replace(old, references=tuple(map(reference, old.references)), holders=())
-
-    def selector(old: Selector) -> Selector:
-        return replace(
-            old,
-            relations=relations(old.relations),
-            replace=tuple(map(output, old.replace)),
-            fields_of=old.fields_of and reference(old.fields_of),
-            formula=tuple(map(reference, old.formula)),
-        )
-
-    return replace(
-        scope,
-        sources=relations(scope.sources),
-        outputs=tuple(output(item) if isinstance(item, Output) else selector(item) for item in scope.outputs),
-        rows=tuple(map(reference, scope.rows)),
-        names_of=None if scope.names_of is None else stand_ins.get(scope.names_of, scope.names_of),
-    )
+    # Only an input can be a holder, and a stand-in is none.
+    outputs = tuple(replace(item, holders=()) if isinstance(item, Output) else item for item in scope.outputs)
+    return renumbered(replace(scope, outputs=outputs), stand_in, stand_in)

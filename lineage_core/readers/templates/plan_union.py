@@ -12,10 +12,11 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from lineage_core.model import Mode, Operation, Output, Reference, Scope, Selector, Span, Write
+from lineage_core.model import Mode, Operation, Output, Reference, Scope, Span, Write
 from lineage_core.model.letter_case import LetterCase
 from lineage_core.model.plan import Combine, input_relation
 from lineage_core.model.plan_names import column_names
+from lineage_core.model.renumbering import renumbered
 from lineage_core.model.routines import Argument, RoutineCall
 
 _Item = TypeVar("_Item")
@@ -180,29 +181,4 @@ def _bare(reference: Reference) -> Reference:
 
 
 def _renumbered(scope: Scope, relations: dict[int, int]) -> Scope:
-    def numbers(old: Iterable[int]) -> tuple[int, ...]:
-        return tuple(relations[number] for number in old)
-
-    def reference(old: Reference) -> Reference:
-        places = tuple(map(numbers, old.places))
-        return replace(old, places=places, otherwise=old.otherwise and reference(old.otherwise))
-
-    def output(old: Output) -> Output:
-        return replace(old, references=tuple(map(reference, old.references)), holders=numbers(old.holders))
-
-    def selector(old: Selector) -> Selector:
-        return replace(
-            old,
-            relations=numbers(old.relations),
-            replace=tuple(map(output, old.replace)),
-            fields_of=old.fields_of and reference(old.fields_of),
-            formula=tuple(map(reference, old.formula)),
-        )
-
-    return replace(
-        scope,
-        sources=numbers(scope.sources),
-        outputs=tuple(output(item) if isinstance(item, Output) else selector(item) for item in scope.outputs),
-        rows=tuple(map(reference, scope.rows)),
-        names_of=_moved(scope.names_of, relations),
-    )
+    return renumbered(scope, relations.__getitem__, relations.__getitem__)
