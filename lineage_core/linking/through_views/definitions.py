@@ -37,7 +37,7 @@ class AssetDefinition(NamedTuple):
         return self.program, self.ordinal
 
 
-class Definitions:
+class ViewDefinitions:
     """Loads only the programs that are asked about, and each of them once."""
 
     def __init__(

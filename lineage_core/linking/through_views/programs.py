@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from lineage_core.linking.names import NameIndex
 from lineage_core.linking.outline import PASSING_KINDS, WRITES, InsteadOf, ProgramOutline
-from lineage_core.linking.through_views.definitions import AssetDefinition, Definitions
+from lineage_core.linking.through_views.definitions import AssetDefinition, ViewDefinitions
 from lineage_core.linking.through_views.passages import Passage, after_renamings, passage_of
 from lineage_core.linking.through_views.rewording import Rewording, UntoldError, through_synonym, use_of_view
 from lineage_core.model import Call, Diagnostic, Mode, Name, Operation, Program, Severity, SourceId, Span, Write
@@ -54,7 +54,7 @@ def through_views(
     ]
     if not writers:
         return {}
-    workspace = _Views(outlines, Definitions(outlines, load, names, fold), sources, fold)
+    workspace = _Views(outlines, ViewDefinitions(outlines, load, names, fold), sources, fold)
     return {label: _Writer(label, workspace).reworded() for label in writers}
 
 
@@ -64,7 +64,7 @@ class _Views:
     def __init__(
         self,
         outlines: Mapping[str, ProgramOutline],
-        definitions: Definitions,
+        definitions: ViewDefinitions,
         sources: Mapping[str, Sequence[SourceId]],
         fold: Fold,
     ) -> None:

@@ -22,7 +22,7 @@ WriteSql = Callable[[dict[str, Any]], list[MappedText]]
 
 
 @dataclass
-class Action(JsMembers):
+class DataformAction(JsMembers):
     """A table, a view, an assertion, some operations or a declaration. In JavaScript, its methods set it up."""
 
     place: MappedText
@@ -40,7 +40,7 @@ class Action(JsMembers):
     def member(self, name: str) -> Any:
         """Each method takes one value, and gives the action back."""
 
-        def method(call: JsCall) -> Action:
+        def method(call: JsCall) -> DataformAction:
             if name in _SQL_METHODS:
                 written = call.site.part("arguments")
                 self.sql.setdefault(_SQL_METHODS[name], []).append(self.sql_of(call.argument(0), written))

@@ -14,7 +14,7 @@ from typing import Any
 from lineage_core.formats.json_text import as_list
 from lineage_core.model import InputError, Span
 from lineage_core.readers.catalog import Entry
-from lineage_core.readers.dataform.actions import QUERY, Action, WriteSql
+from lineage_core.readers.dataform.actions import QUERY, DataformAction, WriteSql
 from lineage_core.readers.dataform.constants import ConstantFolder
 from lineage_core.readers.dataform.library import GLOBALS
 from lineage_core.readers.dataform.project import ActionName, DataformProject
@@ -70,13 +70,13 @@ class Definitions:
         self._project, self._lookup = project, lookup
         self._scripts = ScriptFolder(file_pass, self._global)
         self.folder = self._scripts.expressions
-        self._actions: dict[str, list[Action]] = {}
+        self._actions: dict[str, list[DataformAction]] = {}
         self._modules: dict[str, dict[str, Any]] = {}
-        self._declared: list[Action] = []
+        self._declared: list[DataformAction] = []
         self.unfollowed: dict[str, list[tuple[JsNode, str]]] = {}
         """By a script's label, as `ScriptFolder.top_level` gives them."""
 
-    def actions_in(self, file: SourceFile) -> list[Action]:
+    def actions_in(self, file: SourceFile) -> list[DataformAction]:
         """Raises `InputError`."""
         label = file.entry.label
         if label not in self._actions:
@@ -90,7 +90,7 @@ class Definitions:
                 self._declared, self.folder.tries_branches = outer
         return self._actions[label]
 
-    def find(self, wanted: ActionName) -> Action | None:
+    def find(self, wanted: ActionName) -> DataformAction | None:
         """The one action that has this name, if there is just one."""
         lookup = self._lookup
         named = lookup.all_named(f"{wanted.name}.sqlx")
@@ -98,8 +98,8 @@ class Definitions:
         found = found or self._among(lookup.all_noted(COMPUTES_NAMES), wanted)
         return next(iter(found.values())) if len(found) == 1 else None
 
-    def _among(self, entries: Iterable[Entry], wanted: ActionName) -> dict[ActionName, Action]:
-        found: dict[ActionName, Action] = {}
+    def _among(self, entries: Iterable[Entry], wanted: ActionName) -> dict[ActionName, DataformAction]:
+        found: dict[ActionName, DataformAction] = {}
         for entry in entries:
             if entry.format.startswith("dataform") and self._project.defines_in(entry):
                 with suppress(InputError):  # The file's own reading reports this.
@@ -115,10 +115,10 @@ class Definitions:
         else:
             self._declared.append(self._of_sqlx(file, text))
 
-    def _of_sqlx(self, file: SourceFile, text: MappedText) -> Action:
+    def _of_sqlx(self, file: SourceFile, text: MappedText) -> DataformAction:
         blocks, stem = blocks_of(text.text), PurePosixPath(file.entry.path).stem
         place = text.slice(blocks.config.start, blocks.config.stop) if blocks.config else text.slice(0, 0)
-        action = Action(place, self._sql_of, as_constant({"name": stem, "type": "operations"}, place))
+        action = DataformAction(place, self._sql_of, as_constant({"name": stem, "type": "operations"}, place))
         if blocks.config:
             config = parsed_expression(place)
             if config.type != "object":
@@ -163,7 +163,7 @@ class Definitions:
 
         return statements
 
-    def _listed(self, file: SourceFile) -> Iterator[Action]:
+    def _listed(self, file: SourceFile) -> Iterator[DataformAction]:
         """Those of an actions.yaml, each of which names its file of plain SQL."""
         for item in maps_in(load_yaml(file.text.text), "actions"):
             place = MappedText.at(Span(*item.lines, source=file.position), "")
@@ -172,7 +172,7 @@ class Definitions:
                     continue
                 path = str(settings.get("filename") or "")
                 usual = {"name": PurePosixPath(path).stem, "type": _TYPES_IN_YAML.get(kind, kind)}
-                action = Action(place, self._sql_of)
+                action = DataformAction(place, self._sql_of)
                 action.configure(as_constant(usual | settings, place))
                 if path.endswith(".sql"):
                     action.sql[QUERY] = [partial(self._sql_file, f"{file.folder}/{path}", item.lines[0])]
@@ -199,8 +199,8 @@ class Definitions:
         entry = None if name.text in GLOBALS else self._lookup.at(f"{self._project.folder}/includes/{name.text}.js")
         return self._exports(entry) if entry else GLOBALS.get(name.text)
 
-    def _declare(self, kind: str, call: JsCall) -> Action:
-        action = Action(call.site.mapped, self._sql_of, {"type": call.site.mapped.standing_for(kind)})
+    def _declare(self, kind: str, call: JsCall) -> DataformAction:
+        action = DataformAction(call.site.mapped, self._sql_of, {"type": call.site.mapped.standing_for(kind)})
         arguments = list(call.arguments)
         if kind != "declaration":
             action.config["name"], arguments = call.argument(0), arguments[1:]

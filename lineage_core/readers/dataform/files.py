@@ -12,7 +12,7 @@ from lineage_core.model.words import words_of
 from lineage_core.readers.catalog import INCLUDES
 from lineage_core.readers.dataform.definitions import COMPUTES_NAMES, NAMES, Definitions
 from lineage_core.readers.dataform.project import project_of
-from lineage_core.readers.dataform.tables import ActionReader
+from lineage_core.readers.dataform.tables import DataformActionReader
 from lineage_core.readers.dialects import dialect_of_product
 from lineage_core.readers.expansions import FilePass, read_in_passes
 from lineage_core.readers.lookup import Lookup, SourceFile
@@ -44,7 +44,7 @@ def read(source: SourceFile, lookup: Lookup) -> Program:
     def read_pass(file_pass: FilePass) -> Program:
         facts, definitions = DefiningFile(dialect, lookup), Definitions(project, lookup, file_pass)
         for action in list(definitions.actions_in(source)):
-            ActionReader(action, facts, project, definitions, file_pass).read()
+            DataformActionReader(action, facts, project, definitions, file_pass).read()
         if project.error:
             facts.report(project.error)
         unfollowed = definitions.unfollowed.get(source.entry.label, [])

@@ -8,7 +8,7 @@ from typing import Any
 
 from lineage_core.formats.json_text import as_list, as_object
 from lineage_core.model import Description, Effect, Name, Read, Scope, Selector
-from lineage_core.readers.dataform.actions import AFTER, BEFORE, INCREMENTAL_FILTER, QUERY, Action
+from lineage_core.readers.dataform.actions import AFTER, BEFORE, INCREMENTAL_FILTER, QUERY, DataformAction
 from lineage_core.readers.dataform.definitions import Definitions
 from lineage_core.readers.dataform.project import ActionName, DataformProject
 from lineage_core.readers.dataform.values import JsCall, NotFoldableError, plain, printed_at
@@ -22,11 +22,16 @@ _ASSET_KINDS = {"view": "view", "assertion": "assertion", "declaration": "source
 _INCREMENTAL = "incremental()"
 
 
-class ActionReader:
+class DataformActionReader:
     """Adds one action to the facts of its file."""
 
     def __init__(
-        self, action: Action, facts: DefiningFile, project: DataformProject, others: Definitions, file_pass: FilePass
+        self,
+        action: DataformAction,
+        facts: DefiningFile,
+        project: DataformProject,
+        others: Definitions,
+        file_pass: FilePass,
     ) -> None:
         self._action, self._facts, self._project, self._others, self._pass = action, facts, project, others, file_pass
         self._type, self._own = action.text("type"), action.table_name(project)

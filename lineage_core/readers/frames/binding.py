@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from lineage_core.model import ALL, Match, Sieve
 from lineage_core.model.letter_case import fold_case
-from lineage_core.readers.frames.columns import EACH, Column, ColumnUse
+from lineage_core.readers.frames.columns import EACH, Column, ReadColumn
 from lineage_core.readers.frames.frame import Frame
 
 
@@ -100,7 +100,7 @@ def _with_aliases(column: Column, frame: Frame) -> Column:
     return replace(column, uses=tuple(uses), rows=tuple(rows))
 
 
-def _with_alias(use: ColumnUse, frame: Frame) -> ColumnUse:
+def _with_alias(use: ReadColumn, frame: Frame) -> ReadColumn:
     if use.frame or not isinstance(use.column, str):
         return use
     parts = (use.column, *use.path)
@@ -110,7 +110,7 @@ def _with_alias(use: ColumnUse, frame: Frame) -> ColumnUse:
     return use
 
 
-def _bound_use(use: ColumnUse, frame: Frame) -> ColumnUse:
+def _bound_use(use: ReadColumn, frame: Frame) -> ReadColumn:
     if isinstance(use.column, str):
         tell_watchers(use.frame or frame, [use.column])
     if use.names_from and has_columns_of(use.frame or frame, use.names_from):

@@ -48,7 +48,7 @@ class ColumnOrder(StrEnum):
     UNKNOWN = "unknown"
 
 
-class ColumnUse(NamedTuple):
+class ReadColumn(NamedTuple):
     """One column that an expression reads. `effect`, `path`, `into` and `keeps_fields` are as in `Reference`."""
 
     column: str | int | Sieve | None
@@ -79,10 +79,10 @@ class Column:
     """An expression. One whose name holds `EACH` gives a column for each that its sieve picks."""
 
     span: Span
-    uses: tuple[ColumnUse, ...] = ()
+    uses: tuple[ReadColumn, ...] = ()
     name: str = ""
     """Empty if it has none. `ALL` stands for columns whose names are only known when the code runs."""
-    rows: tuple[ColumnUse, ...] = ()
+    rows: tuple[ReadColumn, ...] = ()
     """What it does to the rows of a frame that selects it, as an exploded array does."""
     type: str = ""
     structure: Structure | None = None
@@ -153,17 +153,17 @@ class Column:
 
 def named(name: str, span: Span, frame: Frame | None = None, *, as_qualifier: bool = False) -> Column:
     """A column by its name. With a `frame`, it is that frame's, wherever the expression is used."""
-    return Column(span, (ColumnUse(name, spans=(span,), frame=frame, as_qualifier=as_qualifier),), name)
+    return Column(span, (ReadColumn(name, spans=(span,), frame=frame, as_qualifier=as_qualifier),), name)
 
 
 def numbered(position: int, span: Span, frame: Frame | None = None) -> Column:
     """A column by its position, counted from 0. It has no name yet."""
-    return Column(span, (ColumnUse(position, spans=(span,), frame=frame),))
+    return Column(span, (ReadColumn(position, spans=(span,), frame=frame),))
 
 
 def every(span: Span, sieve: Sieve | None = None, frame: Frame | None = None, *, as_qualifier: bool = False) -> Column:
     """All the columns, or those that pass a sieve. What is computed from it is repeated while its name has `EACH`."""
-    return Column(span, (ColumnUse(sieve or Sieve(), spans=(span,), frame=frame, as_qualifier=as_qualifier),), EACH)
+    return Column(span, (ReadColumn(sieve or Sieve(), spans=(span,), frame=frame, as_qualifier=as_qualifier),), EACH)
 
 
 def only(names: Iterable[str]) -> Sieve:
@@ -192,20 +192,20 @@ def constant(span: Span, name: str = "") -> Column:
 
 def unknown(span: Span, message: str = "") -> Column:
     """An expression that was not followed, such as a column whose name is not known. It may use any column."""
-    use = ColumnUse(Sieve(), Effect.TRANSFORMATION, (span,), keeps_fields=False, certainty=Certainty.AMBIGUOUS)
+    use = ReadColumn(Sieve(), Effect.TRANSFORMATION, (span,), keeps_fields=False, certainty=Certainty.AMBIGUOUS)
     gap = FrameGap("columns-unread", message or "Which columns are used here is only known when the code runs.", span)
     return Column(span, (use,), ALL, gaps=(gap,))
 
 
 def row_count(span: Span, effect: Effect = Effect.WINDOW, frame: Frame | None = None) -> Column:
     """A value that depends on the rows, as their number does. No column supplies it, so the effect is indirect."""
-    return Column(span, (ColumnUse(None, effect, (span,), frame, keeps_fields=False),))
+    return Column(span, (ReadColumn(None, effect, (span,), frame, keeps_fields=False),))
 
 
 def scalar(frame: Frame, value: Column, span: Span) -> Column:
     """A value taken out of a frame for use elsewhere. What decides that frame's rows decides the value too."""
     taken = value.of(frame).at(span)
-    return replace(taken, uses=(*taken.uses, ColumnUse(None, Effect.FILTER, (span,), frame, keeps_fields=False)))
+    return replace(taken, uses=(*taken.uses, ReadColumn(None, Effect.FILTER, (span,), frame, keeps_fields=False)))
 
 
 def computed(
@@ -298,7 +298,7 @@ def joined_span(first: Span, last: Span) -> Span:
     return changed(last, start_line=first.start_line, start=first.start) if is_chain else last
 
 
-def _through(use: ColumnUse, effect: Effect | None, span: Span) -> ColumnUse:
+def _through(use: ReadColumn, effect: Effect | None, span: Span) -> ReadColumn:
     """A use after one more step. The step's span takes the place of those that it covers."""
     earlier = [other for other in use.spans if not lies_within(other, span)]
     return use._replace(effect=compose(use.effect, effect), spans=(*earlier[: _MOST_SPANS - 1], span))

@@ -23,7 +23,7 @@ from lineage_core.model import (
     Span,
 )
 from lineage_core.model.plan import MAP_KEY, MAP_VALUE, UNNAMED
-from lineage_core.readers.frames.columns import EACH, Column, ColumnOrder, ColumnUse, lies_within
+from lineage_core.readers.frames.columns import EACH, Column, ColumnOrder, ReadColumn, lies_within
 from lineage_core.readers.frames.frame import Frame
 from lineage_core.readers.frames.overlay import Overlay
 from lineage_core.readers.plans import Plan
@@ -62,7 +62,7 @@ class FrameLowering:
             return self._overlays[frame].relation()
         return self.plan.read(self._stored[frame])
 
-    def rows(self, uses: Iterable[ColumnUse], overlay: Overlay) -> list[Reference]:
+    def rows(self, uses: Iterable[ReadColumn], overlay: Overlay) -> list[Reference]:
         """The references of uses that decide rows."""
         # A frame's own rows already carry whatever decides them.
         deciding = (use for use in uses if use.column is not None or use.frame)
@@ -138,7 +138,7 @@ class FrameLowering:
             return relation
         return self.plan.add(Scope("", span, (relation,), (Selector((relation,), None, sieve),), implicit=True))
 
-    def _references(self, use: ColumnUse, overlay: Overlay, within: Span | None) -> list[Reference]:
+    def _references(self, use: ReadColumn, overlay: Overlay, within: Span | None) -> list[Reference]:
         """One reference for each place that proves the use. The one for the span `within` needs none of its own."""
         column = use.column
         if isinstance(column, Sieve):
@@ -156,11 +156,11 @@ class FrameLowering:
         return [reference, *elsewhere] if within or not elsewhere else elsewhere
 
 
-def _is_unpacked(use: ColumnUse) -> bool:
+def _is_unpacked(use: ReadColumn) -> bool:
     return use.keeps_fields and use.effect is Effect.TRANSFORMATION
 
 
-def _reference(use: ColumnUse, column: str | int | None, *relations: int) -> Reference:
+def _reference(use: ReadColumn, column: str | int | None, *relations: int) -> Reference:
     keeps_fields = use.keeps_fields and use.effect is not Effect.IDENTITY
     reference = Reference(column, (relations,), use.effect, None, use.path, use.into, keeps_fields, use.optional)
     return replace(reference, certainty=use.certainty, functions=use.functions)

@@ -16,7 +16,7 @@ from lineage_core.readers.frames.binding import (
     tell_watchers,
     tell_watchers_of_removal,
 )
-from lineage_core.readers.frames.columns import EACH, Column, ColumnOrder, ColumnUse, FrameGap
+from lineage_core.readers.frames.columns import EACH, Column, ColumnOrder, FrameGap, ReadColumn
 from lineage_core.readers.frames.frame import Frame, KnownNames, distinct_names
 from lineage_core.readers.frames.lowering import FrameLowering
 from lineage_core.readers.frames.overlay import Overlay
@@ -140,7 +140,7 @@ def _all_except(sieves: Sequence[Sieve], span: Span) -> list[Column]:
     if all(sieve.include is not None for sieve in sieves):
         rest.append(Sieve(exclude=picked))
     rest += [Sieve(sieve.exclude) for sieve in sieves if sieve.exclude]
-    return [Column(span, (ColumnUse(sieve),), EACH) for sieve in rest]
+    return [Column(span, (ReadColumn(sieve),), EACH) for sieve in rest]
 
 
 class _Selected(Frame):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from lineage_core.model import InputError
 from lineage_core.readers.ssis.elements import Element
-from lineage_core.readers.ssis.expressions import Term, unknown
+from lineage_core.readers.ssis.expressions import SsisValue, unknown
 from lineage_core.readers.ssis.package import OpenPackage
 
 _PARENT_VARIABLE = ("", "0")
@@ -42,17 +42,17 @@ def apply_configurations(package: OpenPackage, parent: OpenPackage | None) -> li
     return unapplied
 
 
-def _file_values(package: OpenPackage, written: str) -> Iterator[tuple[str, Term]]:
+def _file_values(package: OpenPackage, written: str) -> Iterator[tuple[str, SsisValue]]:
     """What a `.dtsConfig` file sets. Raises `InputError`."""
     found, name = package.files_at(written), posixpath.basename(written.replace("\\", "/"))
     if len(found) != 1:
         raise InputError(f"{name} may be any of {len(found)} files." if found else f"{name} is not among the files.")
     for entry in package.support_file(package.lookup.open(found[0])).all("Configuration"):
         if value := entry.first("ConfiguredValue"):
-            yield entry.get("Path"), Term(value.text)
+            yield entry.get("Path"), SsisValue(value.text)
 
 
-def _set(package: OpenPackage, path: str, value: Term) -> None:
+def _set(package: OpenPackage, path: str, value: SsisValue) -> None:
     r"""`path` is like `\Package\Load.Variables[User::Table].Properties[Value]`. SSIS skips one that leads nowhere."""
     target = _TARGET.fullmatch(path)
     if target is None:

@@ -15,7 +15,7 @@ from lineage_core.readers.ssis import tasks
 from lineage_core.readers.ssis.configurations import apply_configurations
 from lineage_core.readers.ssis.data_flows import in_order, read_data_flow
 from lineage_core.readers.ssis.elements import Element, parse_xml
-from lineage_core.readers.ssis.expressions import Term, unknown
+from lineage_core.readers.ssis.expressions import SsisValue, unknown
 from lineage_core.readers.ssis.package import OpenPackage, PackageFacts
 from lineage_core.readers.ssis.unfollowed import unfollowed_task
 from lineage_core.readers.ssis.variables import Assignments, variables_set_in
@@ -47,7 +47,7 @@ class _Outcome(NamedTuple):
     """The tasks that are sure to have ended before it starts."""
 
 
-class ControlFlow:
+class PackageReader:
     """Reads one package, and those that it runs."""
 
     def __init__(self, lookup: Lookup) -> None:
@@ -59,7 +59,7 @@ class ControlFlow:
         self,
         source: SourceFile,
         via: tuple[Call, ...] = (),
-        arguments: Mapping[str, Term] | None = None,
+        arguments: Mapping[str, SsisValue] | None = None,
         parent: OpenPackage | None = None,
     ) -> None:
         """`arguments` are the values of its parameters, by name. Raises `InputError`."""
@@ -178,7 +178,7 @@ class ControlFlow:
         for mapping in loop.all("ForEachVariableMapping"):
             variable, data = mapping.value("VariableName"), enumerator.data
             if data.tag == "ForEachFileEnumeratorProperties":
-                variables.assign(variable.text, Term(_file_pattern(package, enumerator)))
+                variables.assign(variable.text, SsisValue(_file_pattern(package, enumerator)))
             elif data.get("VarName") and (held := variables.value(data.value("VarName")).uses):
                 plan = Plan(mapping.span)
                 rows = plan.stacked([plan.read(use.asset) for use in held])
@@ -191,7 +191,7 @@ class ControlFlow:
         path = variables.property_of(task, "PackageName", name.text if name else data.value("PackageName")).text
         if connection and not path.text:
             path = package.connection(connection.text).path
-        elif not path.text.lower().endswith(".dtsx") and Term(path).is_known:  # It is stored on a server.
+        elif not path.text.lower().endswith(".dtsx") and SsisValue(path).is_known:  # It is stored on a server.
             path = path.standing_for(f"{path.text.lstrip(chr(92))}.dtsx")
         child = tasks.open_included(package, path, data.span)
         if child is None:

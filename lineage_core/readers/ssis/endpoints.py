@@ -11,7 +11,7 @@ from lineage_core.model.routines import VALUE
 from lineage_core.readers.sql.scripts.affected import ANYWHERE, NOWHERE
 from lineage_core.readers.sql.scripts.guards import guarded
 from lineage_core.readers.ssis.elements import TABLE_SETTINGS, external_name
-from lineage_core.readers.ssis.expressions import Term
+from lineage_core.readers.ssis.expressions import SsisValue
 from lineage_core.readers.ssis.queries import SqlParameter, SqlSender
 from lineage_core.readers.ssis.streams import ComponentStep
 
@@ -20,7 +20,7 @@ def _access_mode(step: ComponentStep) -> str:
     return step.component.setting("AccessMode").text.strip()
 
 
-def _in_variable(step: ComponentStep, setting: str) -> Term:
+def _in_variable(step: ComponentStep, setting: str) -> SsisValue:
     return step.package.variables.value(step.component.setting(setting))
 
 
@@ -157,7 +157,7 @@ def command(step: ComponentStep) -> None:
             if external.name == "@RETURN_VALUE" and not has_return_marker:
                 continue
             column = mapped.get(external.id)
-            value = step.value_of(column) if column else Term(external.value("name"))
+            value = step.value_of(column) if column else SsisValue(external.value("name"))
             label = f"{step.component.name}: {external.name.lstrip('@')}"
             parameters.append(SqlParameter(label, value, (column or external).span))
             if column and column.get("usageType") == "readWrite":

@@ -41,7 +41,7 @@ class DataUse(NamedTuple):
     effect: Effect = Effect.IDENTITY
 
 
-class Term(NamedTuple):
+class SsisValue(NamedTuple):
     """The value of an expression, a variable or a column."""
 
     text: MappedText
@@ -58,19 +58,19 @@ class Term(NamedTuple):
         return not has_placeholder(self.text.text)
 
 
-def unknown(place: MappedText, label: str, uses: Iterable[DataUse] = ()) -> Term:
+def unknown(place: MappedText, label: str, uses: Iterable[DataUse] = ()) -> SsisValue:
     """A value that only a run knows. A name that is made from it shows `${label}`."""
     placeholder, uses = disguised(f"${{{label}}}"), tuple(dict.fromkeys(uses))
-    return Term(place.standing_for(placeholder), uses, False, ((placeholder, uses),) if uses else ())
+    return SsisValue(place.standing_for(placeholder), uses, False, ((placeholder, uses),) if uses else ())
 
 
-def used_as(effect: Effect, terms: Iterable[Term]) -> tuple[DataUse, ...]:
+def used_as(effect: Effect, terms: Iterable[SsisValue]) -> tuple[DataUse, ...]:
     """The data of some terms, after one more step."""
     uses = (use._replace(effect=compose(use.effect, effect)) for term in terms for use in term.uses)
     return tuple(dict.fromkeys(uses))
 
 
-def evaluate(expression: MappedText, resolve: Callable[[MappedText], Term]) -> Term:
+def evaluate(expression: MappedText, resolve: Callable[[MappedText], SsisValue]) -> SsisValue:
     """`resolve` gives the value of each `@[variable]` and `#{column}`. Whatever the syntax, none is passed over."""
     parser = _ExpressionParser(expression, resolve)
     terms = [parser.conditional()]
@@ -79,14 +79,14 @@ def evaluate(expression: MappedText, resolve: Callable[[MappedText], Term]) -> T
     return terms[0] if len(terms) == 1 else _computed(expression, terms)
 
 
-def _computed(place: MappedText, terms: Sequence[Term], conditions: Sequence[Term] = ()) -> Term:
+def _computed(place: MappedText, terms: Sequence[SsisValue], conditions: Sequence[SsisValue] = ()) -> SsisValue:
     uses = *used_as(Effect.TRANSFORMATION, terms), *used_as(Effect.CONDITIONAL, conditions)
     inside = re.search(r"\$\{(.*?)\}", revealed("".join(term.text.text for term in (*conditions, *terms))))
     return unknown(place, inside[1] if inside else "expression", uses)
 
 
 class _ExpressionParser:
-    def __init__(self, expression: MappedText, resolve: Callable[[MappedText], Term]) -> None:
+    def __init__(self, expression: MappedText, resolve: Callable[[MappedText], SsisValue]) -> None:
         self._whole, self._resolve = expression, resolve
         self._tokens = [expression.slice(*found.span()) for found in _TOKEN.finditer(expression.text)][::-1]
 
@@ -101,7 +101,7 @@ class _ExpressionParser:
             self._tokens.pop()
         return is_there
 
-    def conditional(self) -> Term:
+    def conditional(self) -> SsisValue:
         """`a ? b : c`, or anything simpler. A chain of them is read in a loop, since it may be hundreds long."""
         conditions, results = [], []
         term = self._operation()
@@ -114,7 +114,7 @@ class _ExpressionParser:
             return term
         return _computed(self._whole, [*results, term], conditions)
 
-    def _operation(self) -> Term:
+    def _operation(self) -> SsisValue:
         operands, operators = [], set()
         while self._next not in ("", ")", ",", "?", ":"):
             if re.match(r"""["#@(\[\w]""", self._next):
@@ -128,13 +128,13 @@ class _ExpressionParser:
             return _computed(self._whole, operands)
         text = MappedText.join([operand.text for operand in operands], Shown.ACROSS_PIECES)
         embedded = tuple(dict.fromkeys(pair for operand in operands for pair in operand.embedded))
-        return Term(text, used_as(Effect.TRANSFORMATION, operands), True, embedded)
+        return SsisValue(text, used_as(Effect.TRANSFORMATION, operands), True, embedded)
 
-    def _operand(self) -> Term:
+    def _operand(self) -> SsisValue:
         token = self._tokens.pop()
         text = token.text
         if text.startswith('"'):
-            return Term(_string(token))
+            return SsisValue(_string(token))
         if text.startswith(("#", "@")):
             return self._resolve(token)
         if text == "(":
@@ -146,30 +146,30 @@ class _ExpressionParser:
         if self.take("("):
             return self._call(token)
         if text[0].isdigit() or text.lower() in ("true", "false") or text.upper().lstrip("[").startswith("DT_"):
-            return Term(token, is_string=False)
+            return SsisValue(token, is_string=False)
         return self._resolve(token)
 
-    def _cast(self, cast: MappedText) -> Term:
+    def _cast(self, cast: MappedText) -> SsisValue:
         if not re.match(r"""["#@(\[\w]""", self._next):  # `NULL(DT_I4)`, or a cast of a negative number.
             return unknown(cast, "expression")
         inner = self._operand()
         is_string = bool(_TO_STRING.match(cast.text))
         return inner._replace(uses=used_as(Effect.TRANSFORMATION, [inner]), is_string=is_string)
 
-    def _call(self, function: MappedText) -> Term:
+    def _call(self, function: MappedText) -> SsisValue:
         arguments = [self.conditional()]
         while self.take(","):
             arguments.append(self.conditional())
         self.take(")")
         name, first = function.text.strip("[]").lower(), arguments[0]
         if name in _STRING_FUNCTIONS and first.is_known:
-            return Term(first.text.standing_for(_STRING_FUNCTIONS[name](first.text.text)))
+            return SsisValue(first.text.standing_for(_STRING_FUNCTIONS[name](first.text.text)))
         if name == "replace" and len(arguments) == 3 and arguments[1].is_known and arguments[1].text.text:
             old, new = arguments[1].text.text, arguments[2].text.text
             edits = [(*found.span(), new) for found in re.finditer(re.escape(old), first.text.text)]
             if first.is_known and len(edits) * len(new) < _LONGEST_TEXT:
                 text = first.text.edit(edits, Shown.ACROSS_PIECES)
-                return Term(text, used_as(Effect.TRANSFORMATION, arguments), True, arguments[2].embedded)
+                return SsisValue(text, used_as(Effect.TRANSFORMATION, arguments), True, arguments[2].embedded)
         return _computed(function, arguments)
 
 

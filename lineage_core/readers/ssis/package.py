@@ -35,7 +35,7 @@ from lineage_core.readers.plans import Plan
 from lineage_core.readers.sql.scripts.guards import Conditions, guarded
 from lineage_core.readers.ssis.connections import ConnectionManager, missing_manager, read_manager
 from lineage_core.readers.ssis.elements import Element, parse_xml
-from lineage_core.readers.ssis.expressions import DataUse, Term, unknown
+from lineage_core.readers.ssis.expressions import DataUse, SsisValue, unknown
 from lineage_core.readers.ssis.variables import PackageVariables
 
 MANAGER_NOTE = "ssis connection:"
@@ -82,7 +82,7 @@ class PackageFacts:
         self.add(plan.operation(CONDITION))
         return guard
 
-    def chosen_by(self, name: Term, span: Span) -> MappedText:
+    def chosen_by(self, name: SsisValue, span: Span) -> MappedText:
         """The text of a name or a statement. Any data in it decides the rows of the task or component at hand."""
         if name.uses and name.uses not in self._choosing:
             self._choosing[name.uses] = self.guard(name.uses, span)
@@ -102,7 +102,7 @@ class PackageFacts:
         self.statements += 1
         self.understood += not any(gap.is_gap for gap in self.diagnostics[first_diagnostic:])
 
-    def hold(self, label: str, value: Term, span: Span) -> Name:
+    def hold(self, label: str, value: SsisValue, span: Span) -> Name:
         """A new variable's asset, which is given the data of a value."""
         plan, asset = Plan(span), self.temporary(label, Space.VARIABLE)
         scope = plan.add(Scope("", span, (), (Output(VALUE, span, references_to(plan, value.uses)),)))
@@ -148,7 +148,7 @@ class OpenPackage:
     def connection(self, reference: MappedText, path: str = "") -> ConnectionManager:
         """The connection manager that has this id, path or name. A component gives the `path` beside a project's id."""
         manager = self._manager(reference, path)
-        self.facts.chosen_by(Term(manager.path, manager.uses), reference.span())
+        self.facts.chosen_by(SsisValue(manager.path, manager.uses), reference.span())
         return manager
 
     def _manager(self, reference: MappedText, path: str) -> ConnectionManager:

@@ -19,7 +19,7 @@ from lineage_core.readers.placeholders import disguised, revealed
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sql.embedded import EmbeddedSql
 from lineage_core.readers.ssis.connections import ConnectionManager, with_names_changed
-from lineage_core.readers.ssis.expressions import Term
+from lineage_core.readers.ssis.expressions import SsisValue
 from lineage_core.readers.ssis.package import OpenPackage
 
 _ONLY_PLACEHOLDERS = re.compile(rf"(?:[\s;]|{disguised('${')}[^{disguised('}')}]*+{disguised('}')})++")
@@ -43,7 +43,7 @@ class SqlParameter(NamedTuple):
 
     name: str
     """What it is called in the SQL that is read. It starts with `@` if the statement itself names it."""
-    value: Term
+    value: SsisValue
     span: Span
 
 
@@ -60,7 +60,7 @@ class QueryRows(NamedTuple):
 class SqlSender:
     """One use of a connection."""
 
-    def __init__(self, package: OpenPackage, connection: ConnectionManager, sql: Term | None = None) -> None:
+    def __init__(self, package: OpenPackage, connection: ConnectionManager, sql: SsisValue | None = None) -> None:
         """Where the provider does not tell the dialect, the `sql` that will be sent may."""
         self._package, self._facts, self._connection = package, package.facts, connection
         is_odbc = connection.server is not None and connection.server.is_alias
@@ -87,7 +87,7 @@ class SqlSender:
             name, name if self._connection.server else self._package.file(self._connection.path)
         )
 
-    def has_markers(self, sql: Term) -> bool:
+    def has_markers(self, sql: SsisValue) -> bool:
         """Whether a statement has a `?` outside its strings and comments."""
         return "?" in self._unquoted(sql.text)
 
@@ -102,11 +102,11 @@ class SqlSender:
             return parameter.name if self._sign else f"parameter_{parameter.name[1:]}"
         return self._sign + re.sub(r"\W+", "_", parameter.name).strip("_")
 
-    def run(self, sql: Term, parameters: Sequence[SqlParameter] = ()) -> Program:
+    def run(self, sql: SsisValue, parameters: Sequence[SqlParameter] = ()) -> Program:
         """The facts of some statements, which have not been added yet."""
         return self._read(*self._bound(sql, parameters))
 
-    def rows(self, sql: Term, parameters: Sequence[SqlParameter], label: str, span: Span) -> QueryRows:
+    def rows(self, sql: SsisValue, parameters: Sequence[SqlParameter], label: str, span: Span) -> QueryRows:
         """Read statements that give rows. All but their last query are added to the facts."""
         text, variables = self._bound(sql, parameters)
         stored = self._facts.temporary(f"{label} (result)")
@@ -152,7 +152,7 @@ class SqlSender:
             )
         program = self._sql.statements(self._sql.code(text), tables, variables)
         # Text that is only partly known may be wrong through our reading of it.
-        worst = Severity.ERROR if Term(text).is_known else Severity.WARNING
+        worst = Severity.ERROR if SsisValue(text).is_known else Severity.WARNING
         diagnostics = tuple(
             replace(gap, severity=worst) if gap.severity is Severity.ERROR else gap
             for gap in program.diagnostics
@@ -160,7 +160,7 @@ class SqlSender:
         )
         return with_names_changed(replace(program, diagnostics=diagnostics), self._placed)
 
-    def _bound(self, sql: Term, parameters: Sequence[SqlParameter]) -> tuple[MappedText, dict[str, Name]]:
+    def _bound(self, sql: SsisValue, parameters: Sequence[SqlParameter]) -> tuple[MappedText, dict[str, Name]]:
         """The text with a variable for each `?`, and the asset of each variable that holds data."""
         text = self._as_statement(sql.text)
         code, edits = self._sql.code(text), list[Edit]()
@@ -176,14 +176,14 @@ class SqlSender:
         embedded = dict(self._embedded_values(sql, text, code.mask))
         followed = {(use.asset, use.column) for parameter in embedded.values() for use in parameter.value.uses}
         choosing = tuple(use for use in sql.uses if (use.asset, use.column) not in followed)
-        self._facts.chosen_by(Term(text, choosing), text.span())
+        self._facts.chosen_by(SsisValue(text, choosing), text.span())
         edits += [(*extent, f" {self.variable(parameter)} ") for extent, parameter in embedded.items()]
         holding = {self.variable(parameter): parameter for parameter in (*parameters, *embedded.values())}
         assets = {name: self._asset_of(parameter) for name, parameter in holding.items() if parameter.value.uses}
         return text.edit(edits), assets
 
     def _embedded_values(
-        self, sql: Term, text: MappedText, mask: str
+        self, sql: SsisValue, text: MappedText, mask: str
     ) -> Iterator[tuple[tuple[int, int], SqlParameter]]:
         """Each place where data is joined into the text. Where it is part of a name, the name shows that."""
         strings = [found.span() for found in re.finditer(r"(?:\bN)?'[^']*'", mask)]
@@ -194,7 +194,7 @@ class SqlSender:
                 is_value = not _AWAITS_CODE.search(before) if is_quoted else _AWAITS_A_VALUE.search(before)
                 if is_value and mask[end : end + 1] != ".":
                     inside = (use for other, its in sql.embedded if other in text.text[start:end] for use in its)
-                    value = Term(text, tuple(dict.fromkeys((*uses, *inside))))
+                    value = SsisValue(text, tuple(dict.fromkeys((*uses, *inside))))
                     yield (start, end), SqlParameter(revealed(placeholder)[2:-1], value, text.span(start, end))
                 elif is_quoted or before.rstrip().endswith((",", "SELECT")):
                     message = f"The value of {revealed(placeholder)} is not followed into this SQL."
@@ -216,7 +216,7 @@ class SqlSender:
         bare = self._sql.code(text).bare
         if self._sign and (call := _ODBC_CALL.match(bare)):
             return text.edit([(*call.span("open"), "EXEC"), (*call.span("left"), " "), (*call.span("right"), "")])
-        is_bare = self._sign and _BARE_CALL.match(bare) and Term(text).is_known
+        is_bare = self._sign and _BARE_CALL.match(bare) and SsisValue(text).is_known
         return text.edit([(0, 0, "EXEC ")]) if is_bare else text
 
     def _with_call_stored(self, text: MappedText) -> MappedText:

@@ -11,7 +11,7 @@ from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.sql.scripts.affected import AffectedAssets, pattern_of
 from lineage_core.readers.sql.scripts.unknown_names import unknown_name_gaps
 from lineage_core.readers.ssis.connections import without_idle_hosts
-from lineage_core.readers.ssis.control_flow import ControlFlow
+from lineage_core.readers.ssis.control_flow import PackageReader
 from lineage_core.readers.ssis.elements import parse_xml
 from lineage_core.readers.ssis.package import MANAGER_NOTE
 
@@ -20,7 +20,7 @@ _MANAGER_ID = re.compile(r"""DTSID\s*=\s*["']([^"']*)""")
 
 def read_package(source: SourceFile, lookup: Lookup) -> Program:
     """The facts of a package and of the packages that it runs."""
-    flow = ControlFlow(lookup)
+    flow = PackageReader(lookup)
     flow.read_package(source)
     facts = flow.facts
     gaps = (*facts.diagnostics, *unknown_name_gaps(facts.operations), *_wildcard_gaps(facts.operations))

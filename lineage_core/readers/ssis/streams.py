@@ -19,7 +19,7 @@ from lineage_core.readers.plans import Plan
 from lineage_core.readers.sql.scripts.affected import NOWHERE, AffectedAssets
 from lineage_core.readers.ssis.connections import ConnectionManager
 from lineage_core.readers.ssis.elements import Element
-from lineage_core.readers.ssis.expressions import DataUse, Term, evaluate, unknown
+from lineage_core.readers.ssis.expressions import DataUse, SsisValue, evaluate, unknown
 from lineage_core.readers.ssis.package import OpenPackage, references_to
 from lineage_core.readers.ssis.queries import QueryRows, SqlParameter, SqlSender, finish_query
 
@@ -73,7 +73,7 @@ class ComponentStep:
         """The assets whose rows come in."""
         return tuple(self._arriving[port.id].rows for port in self.inputs)
 
-    def setting(self, name: str) -> Term:
+    def setting(self, name: str) -> SsisValue:
         """A property of the component, which an expression of its task may set."""
         path = f"[{self.component.name}].[{name}]"
         return self.package.variables.property_of(self._task, path, self.component.setting(name))
@@ -85,13 +85,13 @@ class ComponentStep:
         self.configuration["connection"] = manager.name
         return manager
 
-    def query(self, sql: Term, parameters: Sequence[SqlParameter] = ()) -> int | None:
+    def query(self, sql: SsisValue, parameters: Sequence[SqlParameter] = ()) -> int | None:
         """The relation with the rows of a query. It starts the plan anew, so it comes before any other use of that."""
         sender = SqlSender(self.package, self.connection(), sql)
         self._query = sender.rows(sql, parameters, self.component.name, self.component.span)
         return self._query.relation
 
-    def column(self, written: MappedText) -> Term:
+    def column(self, written: MappedText) -> SsisValue:
         """The arriving column that an id means. It may be written as `#{id}` or `#id`."""
         key = re.sub(r"\A#\{(.*)\}\Z|\A#", lambda found: found[1] or "", written.text.strip())
         if key in self._known:
@@ -102,7 +102,7 @@ class ComponentStep:
             self.gap(f"{self.component.name} uses the column {name}, which does not reach it.", written.span())
         return unknown(written, key, named)
 
-    def value_of(self, input_column: Element) -> Term:
+    def value_of(self, input_column: Element) -> SsisValue:
         """What arrives in one of its input columns."""
         return self.column(input_column.value("refId" if input_column.get("refId") in self._known else "lineageId"))
 
@@ -114,7 +114,9 @@ class ComponentStep:
         lineage_id = input_column.get("lineageId")
         return next((origin.get("sortKeyPosition") for origin in origins if origin.get("lineageId") == lineage_id), "")
 
-    def references(self, value: Term, effect: Effect | None = None, span: Span | None = None) -> tuple[Reference, ...]:
+    def references(
+        self, value: SsisValue, effect: Effect | None = None, span: Span | None = None
+    ) -> tuple[Reference, ...]:
         """How its plan reads a value."""
         return references_to(self.plan, value.uses, effect, span)
 
@@ -136,10 +138,10 @@ class ComponentStep:
             names.append(f"{owner}{reference.column or '*'}")
         return ", ".join(dict.fromkeys(names))
 
-    def expression(self, owner: Element) -> Term:
+    def expression(self, owner: Element) -> SsisValue:
         """The value of the expression that a column or an output has."""
 
-        def resolve(written: MappedText) -> Term:
+        def resolve(written: MappedText) -> SsisValue:
             return self.package.variables.value(written) if written.text.startswith("@") else self.column(written)
 
         path = f"[{self.component.name}]."

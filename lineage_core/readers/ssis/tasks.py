@@ -15,7 +15,7 @@ from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sql.scripts.affected import ANYWHERE
 from lineage_core.readers.ssis.elements import Element
-from lineage_core.readers.ssis.expressions import Term, unknown
+from lineage_core.readers.ssis.expressions import SsisValue, unknown
 from lineage_core.readers.ssis.package import OpenPackage
 from lineage_core.readers.ssis.queries import SqlParameter, SqlSender, finish_query
 from lineage_core.readers.ssis.unfollowed import unfollowed_task
@@ -49,7 +49,7 @@ def execute_sql(package: OpenPackage, task: Element) -> None:
     for binding, parameter in parameters.items():
         if _is_output(binding):
             variable = binding.value("DtsVariableName")
-            query = Term(variable.standing_for(f"SELECT {sender.variable(parameter)}"))
+            query = SsisValue(variable.standing_for(f"SELECT {sender.variable(parameter)}"))
             value = sender.rows(query, (), task.name, binding.span)
             give_rows(package, value.plan, value.relation, variable, "0", binding.span)
             finish_query(package, value, "assign", {})
@@ -63,21 +63,21 @@ def _parameter(package: OpenPackage, binding: Element, *, has_markers: bool) -> 
     """ADO.NET binds by name, and the other providers by position."""
     variable, name = binding.value("DtsVariableName"), binding.get("ParameterName")
     is_named = not has_markers and not name.isdecimal()
-    value = Term(variable) if _is_output(binding) else package.variables.value(variable)
+    value = SsisValue(variable) if _is_output(binding) else package.variables.value(variable)
     return SqlParameter(f"@{name.lstrip('@:')}" if is_named else variable.text, value, binding.span)
 
 
-def _call_of(procedure: Term, parameters: dict[Element, SqlParameter]) -> Term:
+def _call_of(procedure: SsisValue, parameters: dict[Element, SqlParameter]) -> SsisValue:
     arguments = [
         f"{parameter.name} = {parameter.name}{' OUTPUT' if _is_output(binding) else ''}"
         for binding, parameter in parameters.items()
         if binding.get("ParameterDirection") != "ReturnValue"
     ]
     name = procedure.text
-    return Term(MappedText.join([name.standing_for("EXEC "), name, name.standing_for(f" {', '.join(arguments)}")]))
+    return SsisValue(MappedText.join([name.standing_for("EXEC "), name, name.standing_for(f" {', '.join(arguments)}")]))
 
 
-def _statement(package: OpenPackage, task: Element) -> Term | None:
+def _statement(package: OpenPackage, task: Element) -> SsisValue | None:
     """It stands in the task, in a variable or in a file. None if that file is missing."""
     source = package.variables.property_of(task, "SqlStatementSource", task.data.value("SqlStatementSource"))
     match task.data.get("SqlStmtSourceType"):
@@ -85,7 +85,7 @@ def _statement(package: OpenPackage, task: Element) -> Term | None:
             return package.variables.value(source.text)
         case "FileConnection":
             file = open_included(package, package.connection(source.text).path, task.data.span)
-            return Term(MappedText.of(file.text, file.position, (*task.span.via, call_of(task)))) if file else None
+            return SsisValue(MappedText.of(file.text, file.position, (*task.span.via, call_of(task)))) if file else None
     return source
 
 
@@ -153,7 +153,7 @@ def bulk_insert(package: OpenPackage, task: Element) -> None:
     path = package.connection(data.value("SourceConnectionName")).path.text.replace("'", "''")
     sql = MappedText.at(data.span, f"BULK INSERT {table.text} FROM '{path}'", Shown.ALWAYS)
     sender = SqlSender(package, package.connection(data.value("DestinationConnectionName")))
-    sender.keep(sender.run(Term(sql)))
+    sender.keep(sender.run(SsisValue(sql)))
 
 
 def file_system(package: OpenPackage, task: Element) -> None:

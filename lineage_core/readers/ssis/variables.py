@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.ssis.elements import Element
-from lineage_core.readers.ssis.expressions import Term, evaluate, unknown
+from lineage_core.readers.ssis.expressions import SsisValue, evaluate, unknown
 
-Assignments: TypeAlias = dict[Element, Term]
+Assignments: TypeAlias = dict[Element, SsisValue]
 """By a variable's declaration, what a task has put in the place of its first value."""
 
 ASSIGNMENT = re.compile(r"\s*(?P<target>@\[[^\]]*\]|@[\w:]+)\s*=(?!=)")
@@ -39,7 +39,7 @@ class PackageVariables:
         self._names: dict[Element, str] = {}
         self._evaluating: list[Element] = []
         self._evaluated: Assignments = {}
-        self._configured: dict[tuple[Element, str], Term] = {}
+        self._configured: dict[tuple[Element, str], SsisValue] = {}
         for parameter in project_parameters:
             self._declare(parameter, f"$Project::{parameter.get('Name')}", _properties(parameter).get("ID"))
 
@@ -70,12 +70,12 @@ class PackageVariables:
         declaration = self._find(written)
         return self._names[declaration] if declaration else bare_name(written)
 
-    def assign(self, written: str, value: Term) -> None:
+    def assign(self, written: str, value: SsisValue) -> None:
         """Give a variable a value from here on."""
         if declaration := self._find(written):
             self.assigned = {**self.assigned, declaration: value}
 
-    def configure(self, owner: Element, name: str, value: Term) -> None:
+    def configure(self, owner: Element, name: str, value: SsisValue) -> None:
         """Replace the saved value of a property. That of a variable's own value is called `Value`."""
         self._configured[owner, name] = value
 
@@ -83,20 +83,20 @@ class PackageVariables:
         """Whether an expression or a configuration takes the place of a property's saved value."""
         return bool(owner.expression_for(name)) or (owner, name) in self._configured
 
-    def evaluate(self, expression: MappedText) -> Term:
+    def evaluate(self, expression: MappedText) -> SsisValue:
         """The value of an expression that has no columns in it."""
         return evaluate(expression, self.value)
 
-    def property_of(self, owner: Element, name: str, stored: MappedText) -> Term:
+    def property_of(self, owner: Element, name: str, stored: MappedText) -> SsisValue:
         """The value of a property: that of its expression if it has one, or else the configured or stored one."""
         expression = owner.expression_for(name)
-        return self.evaluate(expression) if expression else self._configured.get((owner, name), Term(stored))
+        return self.evaluate(expression) if expression else self._configured.get((owner, name), SsisValue(stored))
 
-    def value(self, written: MappedText) -> Term:
+    def value(self, written: MappedText) -> SsisValue:
         """What a variable holds. Only a run knows that of a system variable or a sensitive parameter."""
         declaration, name = self._find(written.text), self.full_name(written.text)
         if name in self._settings:
-            return Term(written.standing_for(self._settings[name]))
+            return SsisValue(written.standing_for(self._settings[name]))
         if declaration is None or declaration in self._evaluating:
             return unknown(written, name)
         if declaration.is_on("EvaluateAsExpression") and declaration.get("Expression"):
@@ -117,9 +117,9 @@ class PackageVariables:
         # An empty value is one that the job which runs the package must give.
         if is_sensitive or not stored.text:
             return unknown(written, name)
-        return Term(stored, is_string=data_type in _STRING_TYPES)
+        return SsisValue(stored, is_string=data_type in _STRING_TYPES)
 
-    def _of_expression(self, declaration: Element) -> Term:
+    def _of_expression(self, declaration: Element) -> SsisValue:
         if not self._evaluating:
             self._evaluated.clear()
         if declaration not in self._evaluated:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from lineage_core.model import ALL, Effect, Field, Name, Output, Reference, Selector, Sieve, Span, compose
 from lineage_core.model.plan import UNNAMED, Container, Spread
 from lineage_core.readers.frames import columns
-from lineage_core.readers.frames.columns import EACH, Column, ColumnUse, FrameGap
+from lineage_core.readers.frames.columns import EACH, Column, FrameGap, ReadColumn
 from lineage_core.readers.function_roles import chained
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.plans import Plan
@@ -91,7 +91,7 @@ class _Translator:
             return replace(fields, spread=item.spread or Spread(tuple(Container), ALL))
         return columns.every(span, item.sieve).called(EACH)
 
-    def uses(self, references: Iterable[Reference], within: tuple[int, ...] = ()) -> Iterator[ColumnUse]:
+    def uses(self, references: Iterable[Reference], within: tuple[int, ...] = ()) -> Iterator[ReadColumn]:
         """What some references read. `within` are the scopes that led to them."""
         for reference in references:
             for relation in reference.places[0] if reference.places else ():
@@ -113,7 +113,7 @@ class _Translator:
             found += [Reference(reference.column, ((source,),), Effect.IDENTITY) for source in scope.sources]
         return found
 
-    def _uses_of_input(self, reference: Reference, table: Name) -> Iterator[ColumnUse]:
+    def _uses_of_input(self, reference: Reference, table: Name) -> Iterator[ReadColumn]:
         column, site = reference.column, self._site
         picked = column if isinstance(column, str | int | None) else Sieve((column,))
         if column == ALL:
@@ -127,6 +127,6 @@ class _Translator:
             return
         frame = None if table == _FRAME else frame_of_table(table, site)
         keeps_fields = reference.keeps_fields or reference.effect is Effect.IDENTITY
-        use = ColumnUse(picked, reference.effect, (), frame, False, reference.path, reference.into, keeps_fields)
+        use = ReadColumn(picked, reference.effect, (), frame, False, reference.path, reference.into, keeps_fields)
         optional = reference.optional or reference.doubtful
         yield use._replace(certainty=reference.certainty, optional=optional, functions=reference.functions)
