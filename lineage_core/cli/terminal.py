@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from lineage_core.cli.inputs import current_inputs
 from lineage_core.model import LineageError, Notice
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.wording import counted
 from lineage_core.services.overwriting import save_result, text_as_bytes
@@ -21,7 +21,7 @@ from lineage_core.services.refresh.parse_cache import Progress
 if TYPE_CHECKING:
     import rich.progress
 
-_ACTING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ACTING = lazy_regex(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _DIAGNOSTICS_SHOWN = 15
 _WIDEST_PADDING = 60
 _REDRAW_SECONDS = 0.1

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 
 _DECODER = json.JSONDecoder()
-_GAP = re.compile(r"[\s,:]*")
-_CONTENT = re.compile(r"[^\s,\ufeff\x1a]")
+_GAP = lazy_regex(r"[\s,:]*")
+_CONTENT = lazy_regex(r"[^\s,\ufeff\x1a]")
 """Files that were joined have byte order marks and Ctrl-Z between their values."""
-_NEXT_OBJECT = re.compile(r"\n(?=\{)")
+_NEXT_OBJECT = lazy_regex(r"\n(?=\{)")
 
 
 class Placed(NamedTuple):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from lineage_core.model.paths import USUAL_SCHEMES
+from lineage_core.model.regexes import lazy_regex
 
 Identity: TypeAlias = tuple[str, str]
 """A job's or a dataset's namespace and name."""
@@ -14,7 +15,7 @@ Identity: TypeAlias = tuple[str, str]
 _NAMED_BY_KEY = frozenset({"s3", "gs", "wasbs"})
 """Object stores. A key has no leading slash, as a path has."""
 _NAMED_BY_PATH = frozenset({"file", "hdfs", "abfss", "dbfs", "ftp", "sftp", "http", "https"})
-_URL = re.compile(r"(?P<scheme>\w+):(?://(?P<host>[^/]*)|(?=/))(?P<path>.*)", re.DOTALL)
+_URL = lazy_regex(r"(?P<scheme>\w+):(?://(?P<host>[^/]*)|(?=/))(?P<path>.*)", re.DOTALL)
 
 OUR_PRODUCER = "urn:lineage-explorer:"
 """How the producer of our own events starts. The version follows."""
@@ -32,7 +33,7 @@ _DEFAULT_PORTS = {
 }
 _BEFORE_SLASHED_NAME = {"arn:aws:glue:": "table/", "azurekusto://": ""}
 """Namespaces whose tables are called `database/table`, with what comes before that."""
-_ESCAPE_OR_DOT = re.compile(r"\\([\\.])|\.")
+_ESCAPE_OR_DOT = lazy_regex(r"\\([\\.])|\.")
 
 
 def is_topic(named: Identity) -> bool:

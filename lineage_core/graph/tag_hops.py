@@ -6,7 +6,6 @@ one way that masks and one that does not, and only the second says what the resu
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Hashable, Iterator
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -20,6 +19,7 @@ from lineage_core.graph.nodes import Grain, Hop, Node
 from lineage_core.linking.flow_walk import Position
 from lineage_core.model import ALL, Asset, Certainty, Direction, Effect, Proof, compose
 from lineage_core.model.flow import Part, ProgramPosition
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.store import Store
 
 
@@ -42,7 +42,7 @@ class Exposure(StrEnum):
         return later if _ORDER[later] > _ORDER[self] else self
 
 
-_UNMASKING = re.compile(r"decrypt|decipher|detoken|unmask|unprotect|re_?identif|de_?anonym|de_?pseudonym")
+_UNMASKING = lazy_regex(r"decrypt|decipher|detoken|unmask|unprotect|re_?identif|de_?anonym|de_?pseudonym")
 """In the name of a function that gives back what another has hidden."""
 _ORDER = {exposure: position for position, exposure in enumerate(Exposure)}
 _EXPOSURES = {

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.model.names import Key
 from lineage_core.model.record import Record
+from lineage_core.model.regexes import lazy_regex
 
 AMBIGUOUS_MARK = "?"
 """Ends the id of the asset that stands for an ambiguous name, so that the name itself never picks it."""
 
-_NEEDS_QUOTES = re.compile(r'[.:"?]|.@')
+_NEEDS_QUOTES = lazy_regex(r'[.:"?]|.@')
 
 
 class Binding(Record, frozen=True):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 
 from lineage_core.model.names import DEFAULT_SCHEMAS, Key
+from lineage_core.model.regexes import lazy_regex
 
-_DICTIONARY = re.compile(r"(?i)(?:all|dba|cdb|user|nls)_|g?v\$")
+_DICTIONARY = lazy_regex(r"(?i)(?:all|dba|cdb|user|nls)_|g?v\$")
 """How the public synonyms of Oracle's own views start."""
 UNQUALIFIED = "the only definition of this name does not say which database or schema it is in"
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -12,10 +11,11 @@ from lineage_core.linking.locations import Locations
 from lineage_core.linking.names import NameIndex
 from lineage_core.linking.outline import ProgramOutline
 from lineage_core.model import Name, Space
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 
 _KINDS_OF_REPORTS = frozenset({"model table", "measure", "relationship", "role", "dashboard"})
-_FOLDER_SEPARATOR = re.compile(r"[/\\]+")
+_FOLDER_SEPARATOR = lazy_regex(r"[/\\]+")
 
 
 class Term(NamedTuple):

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from lineage_core.model.names import Fold
 from lineage_core.model.plan import NTH_FIELD
+from lineage_core.model.regexes import lazy_regex
 
-_BY_POSITION = re.compile(rf"{NTH_FIELD}([1-9][0-9]{{0,5}})", re.IGNORECASE)
-_ENGINES_OWN = re.compile(r"(?:f|col)([1-9][0-9]{0,5})", re.IGNORECASE)
+_BY_POSITION = lazy_regex(rf"{NTH_FIELD}([1-9][0-9]{{0,5}})", re.IGNORECASE)
+_ENGINES_OWN = lazy_regex(r"(?:f|col)([1-9][0-9]{0,5})", re.IGNORECASE)
 
 
 def field_position(step: str) -> int | None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-_PART = re.compile(r"\{(\w+)\}")
-_SPECIAL = re.compile(r"(\{\w+\}|\*\*/|\*\*|\*)")
+from lineage_core.model.regexes import lazy_regex
+
+_PART = lazy_regex(r"\{(\w+)\}")
+_SPECIAL = lazy_regex(r"(\{\w+\}|\*\*/|\*\*|\*)")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from lineage_core.model.regexes import lazy_regex
+
 USUAL_SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfs": "abfss", "wasb": "wasbs"}
 """Drivers have schemes of their own for one store."""
 
-_FILE_URL = re.compile(r"file:(?://(?:localhost)?(?=/|[a-z]:)|(?=/))", re.IGNORECASE)
-_BEFORE_DRIVE = re.compile(r"\A(?://[?.])?/(?=[a-z]:/)", re.IGNORECASE)
+_FILE_URL = lazy_regex(r"file:(?://(?:localhost)?(?=/|[a-z]:)|(?=/))", re.IGNORECASE)
+_BEFORE_DRIVE = lazy_regex(r"\A(?://[?.])?/(?=[a-z]:/)", re.IGNORECASE)
 """A URL puts a slash there, and Windows puts `\\\\?\\` before a path that is too long."""
-_BEFORE_SERVER = re.compile(r"\A(?://[?.]/UNC/|/{4,})", re.IGNORECASE)
-_ON_WINDOWS = re.compile(r"[a-z]:/|//[^/]+/[^/]", re.IGNORECASE)
+_BEFORE_SERVER = lazy_regex(r"\A(?://[?.]/UNC/|/{4,})", re.IGNORECASE)
+_ON_WINDOWS = lazy_regex(r"[a-z]:/|//[^/]+/[^/]", re.IGNORECASE)
 
 
 def path_key(path: str) -> str:

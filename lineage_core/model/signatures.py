@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
+
 _SPELLINGS = {
     "SMALLINT": r"INT2",
     "INTEGER": r"INT4?",
@@ -27,8 +29,8 @@ _CLASSES = {
     "TIMESTAMP": r"DATETIME|TIMESTAMP_NTZ",
     "BINARY": r"VARBINARY",
 }
-_SIZES = re.compile(r"\([^()]*\)")
-_ARRAY = re.compile(r"(?:\s*\[\s*\d*\s*\])+\s*\Z|(?<=\w) ARRAY\Z")
+_SIZES = lazy_regex(r"\([^()]*\)")
+_ARRAY = lazy_regex(r"(?:\s*\[\s*\d*\s*\])+\s*\Z|(?<=\w) ARRAY\Z")
 
 
 def type_of(parameter: str, *, by_class: bool = False) -> str:

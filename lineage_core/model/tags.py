@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lineage_core.model.plan import ALL
 from lineage_core.model.record import Record
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import mask_details
 
 _TAG_FIELDS = ("tags", "meta", "business classifications", "data classes")
@@ -20,7 +20,7 @@ _CLEAR_WORDS = (
 _WORDS_ON_COLUMNS = "secret|private|protected|mask|masked|e-?mail|phone|ssn|dob|birth|birthdate"
 """On a table these mean other things, as in `owner_email`."""
 _SENSITIVE, _SENSITIVE_ON_COLUMNS = (
-    re.compile(rf"(?<![a-z])(?<!non[-_ ])(?<!no[-_ ])(?<!not[-_ ])(?:{words})(?![a-z])")
+    lazy_regex(rf"(?<![a-z])(?<!non[-_ ])(?<!no[-_ ])(?<!not[-_ ])(?:{words})(?![a-z])")
     for words in (_CLEAR_WORDS, f"{_CLEAR_WORDS}|{_WORDS_ON_COLUMNS}")
 )
 

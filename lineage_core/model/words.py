@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-_WORD = re.compile(r"\w+")
-_ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\[nrt]|#\((?:lf|cr|tab)\)|%[02-5][0-9a-f]")
+from lineage_core.model.regexes import lazy_regex
+
+_WORD = lazy_regex(r"\w+")
+_ESCAPE = lazy_regex(r"\\u([0-9a-f]{4})|\\[nrt]|#\((?:lf|cr|tab)\)|%[02-5][0-9a-f]")
 """SQL inside a string or a URL has its line ends and quotes escaped, which glues letters to the name after one."""
 _PUNCTUATION_TO_SPACES = bytes(code if code > 127 or _WORD.match(chr(code)) else ord(" ") for code in range(256))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lineage_core.model import Description, Diagnostic, Field, Layout, Name, Program, Severity, Span
 from lineage_core.model.names import Fold
+from lineage_core.model.regexes import lazy_regex
 
 
 class _Places(NamedTuple):
@@ -41,7 +42,7 @@ _FIRST_POSITIONS = (0, 1, 1025)
 
 _SYSTEM_SCHEMAS = frozenset({"information_schema", "pg_catalog", "sys", "performance_schema", "sysibm", "syscat"})
 _NULLS = frozenset({"", "null", "(null)", "[null]", "\\n"})
-_RULE_OR_COUNT = re.compile(r"[-+=` ]*|\(?\d+ (?:rows?|record\(s\))(?: affected| selected)?[.)]?", re.IGNORECASE)
+_RULE_OR_COUNT = lazy_regex(r"[-+=` ]*|\(?\d+ (?:rows?|record\(s\))(?: affected| selected)?[.)]?", re.IGNORECASE)
 """What a database's client prints around the rows."""
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from lineage_core.model.regexes import lazy_regex
 
 _QUOTED = r"""\{(?:[^}]|\}\})*+\}|"[^"]*"|'(?:[^'\\]|\\.)*'"""
-_NEXT_KEY = re.compile(r"\s+\w+\s*=")
-_STARTS_WITH_SPACES_BETWEEN = re.compile(rf"\s*\w+\s*=\s*(?>{_QUOTED}|[^\s;]*){_NEXT_KEY.pattern}")
-_BETWEEN_SPACES = re.compile(rf"([A-Za-z_][\w ]*?)\s*=\s*(?:({_QUOTED})|([^\s;]*))")
-_BETWEEN_SEMICOLONS = re.compile(rf"([A-Za-z_][\w ]*?)\s*=\s*(?:({_QUOTED})|([^;]*))")
+_NEXT_KEY = lazy_regex(r"\s+\w+\s*=")
+_STARTS_WITH_SPACES_BETWEEN = lazy_regex(rf"\s*\w+\s*=\s*(?>{_QUOTED}|[^\s;]*){_NEXT_KEY.pattern}")
+_BETWEEN_SPACES = lazy_regex(rf"([A-Za-z_][\w ]*?)\s*=\s*(?:({_QUOTED})|([^\s;]*))")
+_BETWEEN_SEMICOLONS = lazy_regex(rf"([A-Za-z_][\w ]*?)\s*=\s*(?:({_QUOTED})|([^;]*))")
 
 
 def connection_settings(text: str) -> dict[str, str]:

@@ -8,16 +8,17 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import yaml
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.language import Language, Word
 from lineage_core.readers.sql.language import SqlLanguage
 from lineage_core.readers.sql.words import split_words
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
-_TAG = re.compile(
+_TAG = lazy_regex(
     rf"\{{\#.*?\#\}}|\{{\{{(?P<value>(?:{_STRING}|(?!\}}\}}).)*+)\}}\}}|\{{%(?P<statement>(?:{_STRING}|(?!%\}}).)*+)%\}}",
     re.DOTALL,
 )
-_IN_TAG = re.compile(rf"(?P<string>{_STRING})|\w+|,(?=\s*[])}}])(?P<spare>)|\S", re.DOTALL)
+_IN_TAG = lazy_regex(rf"(?P<string>{_STRING})|\w+|,(?=\s*[])}}])(?P<spare>)|\S", re.DOTALL)
 _FOR_READERS = frozenset({"description", "docs", "label", "maturity", "owner", "tags", "url", "version"})
 """Keys of YAML that only describe. Tags are compared as those of assets."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,13 +9,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Name, Operation, Output, Program, Severity, Span, UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import CODE_PAGES
 from lineage_core.model.wording import listed
 from lineage_core.readers.lookup import SourceFile
 
 GUESSED_ENCODING = "guessed-encoding"
 
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_NOT_ASCII = lazy_regex(r"[^\0-\x7f]+")
 
 
 class _Use(NamedTuple):

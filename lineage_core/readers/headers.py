@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import chain, islice
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import decode_start, encoding_of_start
 from lineage_core.readers.column_lists import is_column_list
 from lineage_core.readers.tag_lists import is_tag_list
@@ -12,17 +13,17 @@ from lineage_core.readers.tag_lists import is_tag_list
 HEAD_BYTES = 262_144
 
 _MOST_LINE_ENDS = 200
-_EXCEL_HINT = re.compile(r'\s*+"?sep=(.)"?\n+', re.IGNORECASE)
-_LINE_END = re.compile(rb"[\r\n]\0?")
+_EXCEL_HINT = lazy_regex(r'\s*+"?sep=(.)"?\n+', re.IGNORECASE)
+_LINE_END = lazy_regex(rb"[\r\n]\0?")
 _DELIMITER, _CELL, _QUOTE = r"[,;\t|]", r"[^,;\t|\n]", r'"(?:[^"]|"")*+'
 _TITLE = rf"{_CELL}*+{_DELIMITER}++|(?:#|```){_CELL}*+|{_CELL}++(?=\n\n)"
-_TITLES = re.compile(rf"\n*+(?:(?:{_TITLE})\n++){{1,10}}(?={_DELIMITER}*+{_CELL}++{_DELIMITER}++{_CELL})")
+_TITLES = lazy_regex(rf"\n*+(?:(?:{_TITLE})\n++){{1,10}}(?={_DELIMITER}*+{_CELL}++{_DELIMITER}++{_CELL})")
 """Lines of one cell above a line of several. Each must show that it is no header of a file with one column."""
-_INSIDE_QUOTES = re.compile(rf'(?:(?:{_QUOTE}"|(?!")){_CELL}*+{_DELIMITER})*+{_QUOTE}')
-_VALUE = re.compile(
+_INSIDE_QUOTES = lazy_regex(rf'(?:(?:{_QUOTE}"|(?!")){_CELL}*+{_DELIMITER})*+{_QUOTE}')
+_VALUE = lazy_regex(
     rf'(?:\A|{_DELIMITER})"? *+(?:[-+]?\d[\d.:/ T-]*+|[^\s@,;|]++@[^\s@,;|]+\.\w+) *+"?(?={_DELIMITER}|\Z)'
 )
-_YEAR_OR_MONTH = re.compile(r"\b(?:19|20)\d\d(?:-\d\d)?\b(?![-./:\d])")
+_YEAR_OR_MONTH = lazy_regex(r"\b(?:19|20)\d\d(?:-\d\d)?\b(?![-./:\d])")
 
 
 def dialect_of(text: str) -> tuple[str, str]:

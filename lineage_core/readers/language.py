@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
+
 CONFIGURATION = "config"
 """A key of `Operation.details`, for settings that bear on its rows but stand outside its code, as text by name."""
 COMPILED_CODE = "dbt-compiled-code"
 """The code of the note on a template that is read as its tool once compiled it, so that its facts may miss an edit."""
 
-_EXACT_WORD = re.compile(r"\w+|[^\S\n]+|.", re.DOTALL)
+_EXACT_WORD = lazy_regex(r"\w+|[^\S\n]+|.", re.DOTALL)
 
 
 class Word(NamedTuple):

@@ -20,12 +20,13 @@ import msgspec
 
 from lineage_core.model import InputError
 from lineage_core.model.record import Record
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import decode, read_text
 from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.table import reader_for
 
 _PREFIX = "urn:lineage-explorer:workspace:"
-_MARK = re.compile(rf"{_PREFIX}(?P<id>[0-9a-f]+):(?P<folders>[\w-]+)")
+_MARK = lazy_regex(rf"{_PREFIX}(?P<id>[0-9a-f]+):(?P<folders>[\w-]+)")
 _DIGEST_LENGTH = 12
 
 

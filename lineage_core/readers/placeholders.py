@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from lineage_core.model import Program
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.stated import storable_program
 
 _SHIFT = 0xE000
@@ -13,22 +14,22 @@ _SHIFT = 0xE000
 
 _DISGUISES = {code: code + _SHIFT for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 _ORIGINALS = {code + _SHIFT: code for code in range(128)}
-_DISGUISED = re.compile(f"[{chr(_SHIFT)}-{chr(_SHIFT + 127)}]")
+_DISGUISED = lazy_regex(f"[{chr(_SHIFT)}-{chr(_SHIFT + 127)}]")
 
-_DISGUISED_IN_UTF8 = re.compile(rb"\xee[\x80\x81][\x80-\xbf]")
+_DISGUISED_IN_UTF8 = lazy_regex(rb"\xee[\x80\x81][\x80-\xbf]")
 
 BETWEEN_HASHES = r"#(?<![A-Za-z0-9#]#)\$?[^\W\d][\w.$]{0,200}+#"
 """DataStage's `#Table#` and `#Set.$Name#`. Oracle's `obj#` and T-SQL's `##t` are names."""
 _BRACKETED = BETWEEN_HASHES + r"|\{\{.{0,4000}?\}\}|[$&]?\{[^{}]*+\}|\$\([^()]*+\)|<%.{0,4000}?%>|<\?.{0,4000}?\?>"
 _AMPERSAND = r"(?:(?<![^\W_])&&?\w++|&&?\w{2,}+)(?!=)\.?"
 """`R&D` is a name, and `&year=` is part of a URL."""
-_IN_TABLE_NAME = re.compile(rf"""{_BRACKETED}|{_AMPERSAND}|(?<![^\W_]):['"]?\w+['"]?|\A[$@]\w+""")
-_IN_PATH = re.compile(rf"""{_BRACKETED}|{_AMPERSAND}|\A:['"]?\w+['"]?|\$[^\W\d]\w*""")
-_WILDCARD = re.compile(r"\?|\[[^][]+\]")
-_STARS = re.compile(r"\*\*+")
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_FOR_A_TABLE = re.compile(r"(?i)(?:table|tbl)(?:_?name)?\W*\Z")
-_SCHEME_OR_ENDING = re.compile(r"\A\w+://|(?:\.\w+)+\Z")
+_IN_TABLE_NAME = lazy_regex(rf"""{_BRACKETED}|{_AMPERSAND}|(?<![^\W_]):['"]?\w+['"]?|\A[$@]\w+""")
+_IN_PATH = lazy_regex(rf"""{_BRACKETED}|{_AMPERSAND}|\A:['"]?\w+['"]?|\$[^\W\d]\w*""")
+_WILDCARD = lazy_regex(r"\?|\[[^][]+\]")
+_STARS = lazy_regex(r"\*\*+")
+_LETTER_OR_DIGIT = lazy_regex(r"[^\W_]")
+_FOR_A_TABLE = lazy_regex(r"(?i)(?:table|tbl)(?:_?name)?\W*\Z")
+_SCHEME_OR_ENDING = lazy_regex(r"\A\w+://|(?:\.\w+)+\Z")
 
 
 def disguised(placeholder: str) -> str:

@@ -2,8 +2,10 @@
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
+
 _CONFIGURATION = r"\.(?:ya?ml|json|toml|ini|cfg|conf|properties|xml|txt)"
-_HOLDS_SECRETS = re.compile(
+_HOLDS_SECRETS = lazy_regex(
     rf"""
       \.env(?:rc|[._-].*)? | \.renviron | id_(?:rsa|dsa|ecdsa|ed25519).* | profiles\.ya?ml | connections\.toml
     | [._](?:pgpass|netrc|npmrc|pypirc|my\.cnf|authinfo|databrickscfg|htpasswd|git-credentials|s3cfg|boto|odbc\.ini)

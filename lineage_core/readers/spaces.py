@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-_ODD_SPACE = re.compile(
+from lineage_core.model.regexes import lazy_regex
+
+_ODD_SPACE = lazy_regex(
     r"""
     [^\0-\x19\x1b-\x7f]  # With one class in front, the search skips plain text many times faster.
     (?: (?<=\s)  # A wide or narrow space.

@@ -22,9 +22,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lineage_core.model import Match, Pattern, Sieve
+from lineage_core.model.regexes import lazy_regex
 
 _OPENING = "«each·column·of"
-_WRITTEN = re.compile(rf"{_OPENING}([^«»]*)»", re.IGNORECASE)
+_WRITTEN = lazy_regex(rf"{_OPENING}([^«»]*)»", re.IGNORECASE)
 _TEST_PATTERNS = {"starting": "{}", "ending": ".*{}$", "containing": ".*{}"}
 _MOST_GROWTH = 1_000
 """How many times longer replacements may make a name. A chain of them could otherwise fill the memory."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
+from lineage_core.model.regexes import lazy_regex
+
 _STRINGS = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
-_TAG_OR_LOOKALIKE = re.compile(
+_TAG_OR_LOOKALIKE = lazy_regex(
     rf"""(?P<lookalike>
         '\{{\{{++(?:[^{{}}()'|]*+\}}(?!\}})|[^{{}}()'|\[,]*+,[^{{}}()'|]*+\}})  # An array: '{{{{1,2}},{{3,4}}}}'
         |\{{%(?![-+]?\s*+[a-z])  # A pattern: LIKE '{{%}}'
@@ -17,21 +19,21 @@ _TAG_OR_LOOKALIKE = re.compile(
     |\{{%(?:{_STRINGS}|(?!%\}}).)*+""",
     re.DOTALL | re.VERBOSE,
 )
-_GO_ACTION = re.compile(
+_GO_ACTION = lazy_regex(
     r"""\{\{(?:-\s)?\s*+(?:
         (?:if|range|with|define|block|template)\s++[.$"(a-z]
         |/\*|\$\w|[a-z]\w*\s++[.$]\w|\.[\w.]++\s*+\|
     )""",
     re.VERBOSE,
 )
-_JINJA_OR_SQL = re.compile(
+_JINJA_OR_SQL = lazy_regex(
     r"""\{\{[-+]?(?:(?!\sif\s)[\w\s.:-]){1,200}+\}\}  # A bare placeholder. Query tools allow `{{ start date }}`.
     |(?P<logic>\{%[-+]?\s*+[a-z]|\{\#|\{\{)
     |--(?:(?!\{%).)*+|/\*(?:(?!\{%|\*/)(?s:.))*+  # Comments, up to any tag that hides from SQL tools in one.
     |(?P<string>'[^'\n]*+')""",
     re.VERBOSE,
 )
-_LOGIC_IN_STRING = re.compile(r"\{\{-?\s*+(?:ref|source|var|env_var)\s*+\(")
+_LOGIC_IN_STRING = lazy_regex(r"\{\{-?\s*+(?:ref|source|var|env_var)\s*+\(")
 
 
 class TemplateLanguage(Enum):

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from lineage_core.formats import json_text
 from lineage_core.formats.wend.records import Links, checked, read_links
 from lineage_core.model import Description, InputError, Mode, Name, Operation, Program, Read, Space, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import Text
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.stated import damaged
 
 RECORD = "ledger_record"
 
-_REFORMATTED = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")
+_REFORMATTED = lazy_regex(r"\s*(?:\[|\{[ \t\r]*\n)")
 
 
 class _Names(dict[str, Name]):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
+from lineage_core.model.regexes import lazy_regex
 
 # One class is searched several times faster than alternatives are, and an export has many megabytes.
-_UNSAFE = re.compile(
+_UNSAFE = lazy_regex(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f"  # Controls, other than tabs and line feeds.
     r"\u2028-\u202e\u2066-\u2069"  # Break lines, or reverse the order of text.
     r"\ud800-\udfff\ufffe\uffff]"  # No characters at all.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import uuid
 from itertools import chain, repeat
 
@@ -15,6 +14,7 @@ from lineage_core.graph.column_edges import ColumnEdge
 from lineage_core.graph.nodes import named_effects
 from lineage_core.model import DIRECT_EFFECTS, Asset
 from lineage_core.model.letter_case import unquoted
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.own_exports import full_mark, short_mark
 from lineage_core.reports.records import JsonObject
 from lineage_core.reports.selection import Selection
@@ -23,7 +23,7 @@ NAMESPACE = "lineage-explorer"
 
 _PRODUCER = OUR_PRODUCER + __version__
 _WORKSPACE_FACET = "lineageExplorer_workspace"
-_ID_PART = re.compile(r'(?:"[^"]*")+|[^."]+')
+_ID_PART = lazy_regex(r'(?:"[^"]*")+|[^."]+')
 _SPEC = "https://openlineage.io/spec"
 _CORE_SCHEMA = "2-0-2/OpenLineage.json"
 _VERSIONS = {"ColumnLineageDatasetFacet": "1-2-0", "SchemaDatasetFacet": "1-2-0", "SQLJobFacet": "1-1-0"}

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lineage_core.formats.whole_files import is_stream, write_whole
 from lineage_core.model import InputError, LineageError, UsageError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.settings import SETTINGS_FILE
 from lineage_core.model.text import decode_start
 from lineage_core.readers import Reader, reader_for
@@ -22,8 +23,8 @@ from lineage_core.services.workspace import Workspace, cache_folder
 from lineage_core.store import Store, is_store
 
 _HEAD_BYTES = 65_536
-_PAGE_START = re.compile(r"\s*<!doctype html", re.IGNORECASE)
-_STORE_COMPANION = re.compile(r"-(?:wal|shm|journal)\Z")
+_PAGE_START = lazy_regex(r"\s*<!doctype html", re.IGNORECASE)
+_STORE_COMPANION = lazy_regex(r"-(?:wal|shm|journal)\Z")
 _KNOWN_BY_HEADING = ("csv", "cosmos index")
 """Readers of formats in which commands write results that have no room for a mark."""
 

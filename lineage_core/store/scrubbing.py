@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 import sqlite3
 
 import msgspec
 
 from lineage_core.model import LineageError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import mask_secrets, without_credentials
 from lineage_core.store.originals import Originals
 from lineage_core.store.sql import leaf_of
 
-_QUOTED_PART = re.compile(r'"((?:[^"]|"")*)"')
-_VERSION = re.compile(r"#\d+$")
+_QUOTED_PART = lazy_regex(r'"((?:[^"]|"")*)"')
+_VERSION = lazy_regex(r"#\d+$")
 _REFERRING = {
     "edges": ("source", "target"),
     **dict.fromkeys(("memberships", "column_uses", "columns", "layouts", "aliases", "gaps"), ("asset",)),

@@ -7,6 +7,8 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
+from lineage_core.model.regexes import lazy_regex
+
 MOST_RANKED = 3_000
 """Words that match more than this say too little to be worth sorting the rest for."""
 
@@ -15,9 +17,9 @@ PARTIAL = 3
 
 _MOST_WORDS = 12
 _SEPARATORS = "./\\"
-_WORD = re.compile(r"\w+")
-_QUOTED_PART = re.compile(r""""([^"]*)"|`([^`]*)`|\[([^\]]*)\]|'([^']*)'(?:n\b)?""")
-_MACRO_VARIABLE_END = re.compile(r"(&\w+)\.(?=\.|$)")
+_WORD = lazy_regex(r"\w+")
+_QUOTED_PART = lazy_regex(r""""([^"]*)"|`([^`]*)`|\[([^\]]*)\]|'([^']*)'(?:n\b)?""")
+_MACRO_VARIABLE_END = lazy_regex(r"(&\w+)\.(?=\.|$)")
 
 
 @dataclass(frozen=True)

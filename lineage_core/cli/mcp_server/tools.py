@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from lineage_core.cli.mcp_server import replies, requests
 from lineage_core.cli.mcp_server.replies import places_of, reply_head
 from lineage_core.graph import Grain
 from lineage_core.model import Completeness, UsageError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.project import AffectedItem, ImpactResult, Project, ProvenStep, TracedItem, TraceResult
 from lineage_core.reports.check import Violation
 from lineage_core.reports.diff import Change
@@ -24,7 +24,7 @@ from lineage_core.services.git import Repository
 from lineage_core.services.refresh.workers import worker_count
 from lineage_core.store.files import Location
 
-_PLACE = re.compile(r"(?P<file>.+):(?P<first>[1-9]\d{0,8})(?:-(?P<last>[1-9]\d{0,8}))?")
+_PLACE = lazy_regex(r"(?P<file>.+):(?P<first>[1-9]\d{0,8})(?:-(?P<last>[1-9]\d{0,8}))?")
 _MOST_QUOTED_PLACES = 5
 
 

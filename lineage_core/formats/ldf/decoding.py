@@ -13,13 +13,14 @@ from typing import Any, NamedTuple, TypeVar
 from lineage_core.formats.ldf import syntax
 from lineage_core.formats.ldf.syntax import unescaped
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 
 V = TypeVar("V")
 
-_HEADER = re.compile(r"[A-Z][A-Z_]*:")
-_NODE = re.compile(r"([^\s:]+):([^ ]*)(.*?)(?: ch=(-?\d{1,18}),([01])(?:,(.*))?)?", re.DOTALL)
-_EDGE = re.compile(r"([^>]*[^> ]) *> *+(.*?[^ ])(?: ++etype=([^ ]*).*| ++\w++=.*)?", re.DOTALL)
-_ATTRIBUTE = re.compile(r"(.*?)=([^=|]*)(?:\||\Z)", re.DOTALL)
+_HEADER = lazy_regex(r"[A-Z][A-Z_]*:")
+_NODE = lazy_regex(r"([^\s:]+):([^ ]*)(.*?)(?: ch=(-?\d{1,18}),([01])(?:,(.*))?)?", re.DOTALL)
+_EDGE = lazy_regex(r"([^>]*[^> ]) *> *+(.*?[^ ])(?: ++etype=([^ ]*).*| ++\w++=.*)?", re.DOTALL)
+_ATTRIBUTE = lazy_regex(r"(.*?)=([^=|]*)(?:\||\Z)", re.DOTALL)
 _SECTIONS_OF_LINEAGE = ("ID", "NAME", "HP", "ATTR")
 """Among the sections of `alias=value` entries."""
 

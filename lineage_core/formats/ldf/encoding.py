@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -12,8 +11,9 @@ from typing import Any
 from lineage_core.formats.json_text import dig, objects
 from lineage_core.formats.ldf import syntax
 from lineage_core.formats.ldf.syntax import escaped, escaped_with_colons
+from lineage_core.model.regexes import lazy_regex
 
-_PLAIN_END = re.compile(r"[^\s>]+")
+_PLAIN_END = lazy_regex(r"[^\s>]+")
 
 
 def _text(value: object) -> str:

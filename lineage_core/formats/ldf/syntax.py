@@ -1,6 +1,6 @@
 """What the encoder and the decoder share: the sections, the tokens and the escapes."""
 
-import re
+from lineage_core.model.regexes import lazy_regex
 
 MADE_BY = "made_by"
 """Our own addition, which other readers pass over: a line of GRAPH:, or a key of the JSON form."""
@@ -32,7 +32,7 @@ SECTIONS = (
 )
 
 _RESERVED = "%\r\n ,[]|="
-_CODE = re.compile("|".join(f"%{ord(character):02X}" for character in _RESERVED + ":"))
+_CODE = lazy_regex("|".join(f"%{ord(character):02X}" for character in _RESERVED + ":"))
 
 
 def escaped(text: str, characters: str = _RESERVED) -> str:

@@ -9,14 +9,15 @@ from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 
 OBJECT_FILE = "object.3lc.json"
 ALIAS_FILE = "default_aliases.3lc.yaml"
 
-_OBJECT_ENDING = re.compile(rf"/{re.escape(OBJECT_FILE)}\Z", re.IGNORECASE)
-_ALIAS = re.compile(r"<([A-Z][A-Z0-9_]*)>")
-_REMOTE = re.compile(r"([a-z][a-z0-9+.-]+://[^/]*)(.*)", re.IGNORECASE)
-_LAYOUT = re.compile(r"(?P<root>.*)/(?P<project>[^/]+)/(?:datasets/(?P<dataset>[^/]+)/tables|runs)/(?P<name>.+)")
+_OBJECT_ENDING = lazy_regex(rf"/{re.escape(OBJECT_FILE)}\Z", re.IGNORECASE)
+_ALIAS = lazy_regex(r"<([A-Z][A-Z0-9_]*)>")
+_REMOTE = lazy_regex(r"([a-z][a-z0-9+.-]+://[^/]*)(.*)", re.IGNORECASE)
+_LAYOUT = lazy_regex(r"(?P<root>.*)/(?P<project>[^/]+)/(?:datasets/(?P<dataset>[^/]+)/tables|runs)/(?P<name>.+)")
 
 
 class Url(str):

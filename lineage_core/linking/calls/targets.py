@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -13,6 +12,7 @@ from lineage_core.linking.calls.bodies import Body, CallingProgram, CallSite, Ca
 from lineage_core.model import Certainty, Diagnostic, Mode, Name, Operation, Severity, Space
 from lineage_core.model.letter_case import fold_case
 from lineage_core.model.names import DEFAULT_SCHEMAS, Key
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import (
     PASSED_TO_ROUTINE,
     RESULT_SET,
@@ -27,10 +27,10 @@ from lineage_core.model.signatures import type_of
 _MOST_TARGETS = 8
 """A call that may mean more routines than this is followed into none."""
 _TYPE_CLASSES = (
-    re.compile(r"(?:BIG|SMALL|TINY)?INT\d*\b|\w*INTEGER|NUM(?:BER|ERIC)\b|DEC(?:IMAL)?\b|FLOAT|REAL\b|DOUBLE\b"),
-    re.compile(r"N?(?:VAR)?CHAR|TEXT\b|STRING\b"),
-    re.compile(r"DATE\b|DATETIME|TIMESTAMP"),
-    re.compile(r"BOOL"),
+    lazy_regex(r"(?:BIG|SMALL|TINY)?INT\d*\b|\w*INTEGER|NUM(?:BER|ERIC)\b|DEC(?:IMAL)?\b|FLOAT|REAL\b|DOUBLE\b"),
+    lazy_regex(r"N?(?:VAR)?CHAR|TEXT\b|STRING\b"),
+    lazy_regex(r"DATE\b|DATETIME|TIMESTAMP"),
+    lazy_regex(r"BOOL"),
 )
 _Pairs = tuple[tuple[Parameter, Argument], ...]
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.keys import Promise, promise_of
 from lineage_core.model.secrets.literals import literal_at
 from lineage_core.model.secrets.scan import Scan
 
 _OBJECT_STORES = ("s3", "gcs", "oss", "cosn", "s3queue", "deltalake", "hudi", "iceberg", "icebergs3")
 _ON_CLUSTERS = ("s3cluster", "deltalakecluster", "hudicluster", "icebergcluster", "icebergs3cluster")
-_FORMAT = re.compile(
+_FORMAT = lazy_regex(
     r"""['"]*(?:nosign|auto|(?:csv|tsv|tabseparated|json|parquet|orc|avro|arrow|native|rowbinary|lineas|values)"""
     r"""[a-z]*+)\b|['"]+\w+ \w"""
 )
@@ -50,13 +51,13 @@ _POSITIONS = {
 }
 _BY_ROUTINE = {name: positions for names, positions in _POSITIONS.items() for name in names.split()}
 _ROUTINES = (*_BY_ROUTINE, *_OBJECT_STORES, *_ON_CLUSTERS)
-_CALLED = re.compile(r"\]?\s*+\(|\]?[ \t]++(?=n?'|@|\d|null\b)|\]?\s++(?=n?'|@)")
-_PIECE = re.compile(r"""/\*.{0,500}?\*/|[^'"(),;\n\\%/]++|.""", re.DOTALL)
-_COMMENTS = re.compile(r"(?:/\*.*?\*/\s*+)*+", re.DOTALL)
-_NAMED = re.compile(r"@?(\w++)\s*+(?:=>?|:=)\s*+")
-_WRAPPER = re.compile(r"(?:(?:unhex|hextoraw|to_binary|from_base64|from_hex|decode|cast|[\w.]*_to_raw)\s*+\(\s*+)?")
-_INSERT = re.compile(r"into\s++[^\s(]{1,200}+\s*+\(([^()]{1,2000}+)\)\s*+values\s*+(?=\()")
-_NEXT_ROW = re.compile(r"\s*+,\s*+(?=\()")
+_CALLED = lazy_regex(r"\]?\s*+\(|\]?[ \t]++(?=n?'|@|\d|null\b)|\]?\s++(?=n?'|@)")
+_PIECE = lazy_regex(r"""/\*.{0,500}?\*/|[^'"(),;\n\\%/]++|.""", re.DOTALL)
+_COMMENTS = lazy_regex(r"(?:/\*.*?\*/\s*+)*+", re.DOTALL)
+_NAMED = lazy_regex(r"@?(\w++)\s*+(?:=>?|:=)\s*+")
+_WRAPPER = lazy_regex(r"(?:(?:unhex|hextoraw|to_binary|from_base64|from_hex|decode|cast|[\w.]*_to_raw)\s*+\(\s*+)?")
+_INSERT = lazy_regex(r"into\s++[^\s(]{1,200}+\s*+\(([^()]{1,2000}+)\)\s*+values\s*+(?=\()")
+_NEXT_ROW = lazy_regex(r"\s*+,\s*+(?=\()")
 _MOST_PIECES = 200
 
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import re
-
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.scan import Scan
 
 _LOOKED_BACK = 600
-_COMMENT = re.compile(r"--(?![a-z])|(?<!\S)(?://|#(?!\w))|/\*(?!.*\*/)|^\s*\*")
+_COMMENT = lazy_regex(r"--(?![a-z])|(?<!\S)(?://|#(?!\w))|/\*(?!.*\*/)|^\s*\*")
 _TESTS = ("when", "where", "where=", "on", "if", "elsif", "elseif", "having", "qualify", "while", "until", "not")
 _TESTING_FUNCTIONS = ("iif", "iff", "ifn", "ifc", "countif", "count_if", "sum", "check")
-_LAST_WORD = re.compile(r"[\w=:%-]*$")
-_QUALIFIERS_BACKWARDS = re.compile(r"""^[\\"`\[]*+(?:\.[\w\\"`\[\]]++)*+""")
-_ACCOUNT = re.compile(r"\b(?:create|alter) +(?:role|user)\b")
-_CONNECTION = re.compile(r"\b(?:libname|filename) +\w+ |\bconnect +to ")
-_VERB = re.compile(
+_LAST_WORD = lazy_regex(r"[\w=:%-]*$")
+_QUALIFIERS_BACKWARDS = lazy_regex(r"""^[\\"`\[]*+(?:\.[\w\\"`\[\]]++)*+""")
+_ACCOUNT = lazy_regex(r"\b(?:create|alter) +(?:role|user)\b")
+_CONNECTION = lazy_regex(r"\b(?:libname|filename) +\w+ |\bconnect +to ")
+_VERB = lazy_regex(
     r"\b(?:select|update|declare|exec(?:ute)?|call|from|where|connect(?:ion)?|libname|filename|create|alter)\b"
 )
 

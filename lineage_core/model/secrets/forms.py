@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.literals import literal_at
 from lineage_core.model.secrets.scan import Scan
 
@@ -32,8 +33,8 @@ _REST_OF_COMMAND = r"(?: [^\n] | (?<=[\\^`])\n | (?<=[\\^`]\r)\n ){0,500}? \s"
 _GAP = r"(?: [ \t] | [\\^`]\r?\n )"
 """Between two words of a command, which may go on in the next line."""
 _BARE_ARGUMENT = r"""[^\s<>|;&'"\\-] [^\s<>|;]{0,100}+"""
-_BETWEEN_ARGUMENTS = re.compile(r"""['"]\s*+,\s*+['"]""")
-_LISTED_OPTION = re.compile(r""",\s*+['"]-[A-Za-z-]""")
+_BETWEEN_ARGUMENTS = lazy_regex(r"""['"]\s*+,\s*+['"]""")
+_LISTED_OPTION = lazy_regex(r""",\s*+['"]-[A-Za-z-]""")
 _LOGIN = r"""[\w$\#&.{}\[\]]{1,100}+ / ( \\*+" | (?: [^\s@;'"/\\] | \\(?!['"]) )++ )"""
 _JOINED = r"""['"] \s*+ (?: \|\| | \+ ) \s*+ (?P<joined>)"""
 _ORACLE_TOOLS = "sqlplus sqlldr expdp impdp rman sqlcl tkprof"

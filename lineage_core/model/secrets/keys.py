@@ -6,6 +6,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from lineage_core.model.regexes import lazy_regex
+
 
 class Promise(IntEnum):
     """How surely a name stands for a credential."""
@@ -26,8 +28,8 @@ _KEY_OWNERS = (
     "|hmac|licen[cs]e|priv(?:ate)?|secret|service|shared|signing|ssh|storage|subscription|symmetric"
 )
 # `account_key` and `client_key` are columns of many a star schema, so what they are given must decide.
-_ALSO_COLUMNS = re.compile(r"(?:account|app|application|client|consumer|service|storage|subscription|master)_?key$")
-_CERTAIN = re.compile(
+_ALSO_COLUMNS = lazy_regex(r"(?:account|app|application|client|consumer|service|storage|subscription|master)_?key$")
+_CERTAIN = lazy_regex(
     rf"""(?: passw(?:or)?d | pword | pwd | pass_?(?:phrase|code) | kennwort | senha | contrase.a | secret | credentials?
     | (?:{_KEY_OWNERS}|master)_?key | (?:access_?|aws_)key_?id | key_(?:source|value) | bearer
     | auth_user_?info | shared_?access_?signature
@@ -35,29 +37,29 @@ _CERTAIN = re.compile(
     | (?:^|_)(?:db|ora|sql|user|key|store|ssh|ftp|smtp|proxy|auth|admin|root|pg)_?(?:pass|pw) )$""",
     re.VERBOSE,
 )
-_LIKELY = re.compile(
+_LIKELY = lazy_regex(
     r"(?:(?<!by)(?<!com)(?<!sur)(?<!er)(?<!tres)pass|(?<!\d)pw|(?<!public_key_)token|(?:^|_)(?:creds|auth|authorization|cookie))$"
 )
-_POSSIBLE = re.compile(r"(?:key|(?:^|_)(?:key_id|sig|signature|sas|salt)|^code)$")
-_SAME_THING = re.compile(r"(?:_?\d+|_(?:value|val|str|string|text|txt|plain|b64|hex|new|old|prod|dev|test|uat|qa))+$")
-_INSIDE = re.compile(r"(?:^|_)(?:password|passwd|pwd|secret|api_?key)_")
-_ABOUT_IT = re.compile(
+_POSSIBLE = lazy_regex(r"(?:key|(?:^|_)(?:key_id|sig|signature|sas|salt)|^code)$")
+_SAME_THING = lazy_regex(r"(?:_?\d+|_(?:value|val|str|string|text|txt|plain|b64|hex|new|old|prod|dev|test|uat|qa))+$")
+_INSIDE = lazy_regex(r"(?:^|_)(?:password|passwd|pwd|secret|api_?key)_")
+_ABOUT_IT = lazy_regex(
     r"_(?:type|name|id|file|path|dir|len|length|date|at|time|count|policy|url|uri|scope|flag|status|arn|provider"
     r"|column|col|field|format|mode|method|required|expiry|version|label|env)$"
 )
 # Hadoop puts the storage account's name after the setting's.
-_HADOOP = re.compile(r"fs_azure_(?:account_key|sas(?!_token_provider)|account_oauth2_client_secret)_")
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[\W_]+")
+_HADOOP = lazy_regex(r"fs_azure_(?:account_key|sas(?!_token_provider)|account_oauth2_client_secret)_")
+_WORD_BREAK = lazy_regex(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[\W_]+")
 
-_NO_VALUE = re.compile(r"(?i)\s*(?:true|false|null|none|bearer|basic|\*+|\?|%s)?\s*")
-_FLAG = re.compile(r"(?i)\s*(?:.|[-\d.]{1,3}|yes|no|on|off|ok|n/?a|pass(?:ed)?|fail(?:ed)?|first|second|last)\s*")
-_FILE = re.compile(r"(?:[~.]*/|[A-Za-z]:\\)[\w./\\ -]{1,200}\.[a-z]{2,4}")
-_ENCODED = re.compile(r"[\w+/=%~-]{16,400}")
-_RANDOM = re.compile(r"(?:\d+[A-Za-z]+[+/_-]?){3}|(?:[a-z]+[A-Z]{2,}\d*){2}|[\da-fA-F]{12}")
+_NO_VALUE = lazy_regex(r"(?i)\s*(?:true|false|null|none|bearer|basic|\*+|\?|%s)?\s*")
+_FLAG = lazy_regex(r"(?i)\s*(?:.|[-\d.]{1,3}|yes|no|on|off|ok|n/?a|pass(?:ed)?|fail(?:ed)?|first|second|last)\s*")
+_FILE = lazy_regex(r"(?:[~.]*/|[A-Za-z]:\\)[\w./\\ -]{1,200}\.[a-z]{2,4}")
+_ENCODED = lazy_regex(r"[\w+/=%~-]{16,400}")
+_RANDOM = lazy_regex(r"(?:\d+[A-Za-z]+[+/_-]?){3}|(?:[a-z]+[A-Z]{2,}\d*){2}|[\da-fA-F]{12}")
 """Words and numbers, as in `customer_id_2026`, do not take turns so often."""
 
-_PLAIN_PART = re.compile(r"(?:[A-Z]?[a-z]{2,})+(?:(?:19|20)\d{2,6})?|\d{0,10}|\w{0,4}")
-_PARTS = re.compile(r"[-_./:, ]|%2[0CFcf]")
+_PLAIN_PART = lazy_regex(r"(?:[A-Z]?[a-z]{2,})+(?:(?:19|20)\d{2,6})?|\d{0,10}|\w{0,4}")
+_PARTS = lazy_regex(r"[-_./:, ]|%2[0CFcf]")
 
 
 @lru_cache(maxsize=4096)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
+
 # What is not closed ends with its line, since messages quote code that was cut short.
-_LITERAL = re.compile(
+_LITERAL = lazy_regex(
     r"""
       (?: [nerbuf@] | rb | br | _utf8(?:mb4)? )?
       (?: (?P<run> '{4} | '{2,3} | "{2,3} ) (?! ['"\s,;)\]}|] | \Z )

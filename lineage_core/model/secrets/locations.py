@@ -5,23 +5,24 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.forms import COMMANDS, USER_AND_PASSWORD, find_forms
 from lineage_core.model.secrets.keys import Promise, is_credential, is_key_in_url, promise_of
 from lineage_core.model.secrets.masking import starred
 from lineage_core.model.secrets.scan import Scan
 
-_USER_AND_PASSWORD = re.compile(USER_AND_PASSWORD, re.VERBOSE | re.IGNORECASE)
-_USER = re.compile(r"""(?<![\w+.-])([\w+.-]++)://[^\s/:?#;='"]{1,500}@""")
+_USER_AND_PASSWORD = lazy_regex(USER_AND_PASSWORD, re.VERBOSE | re.IGNORECASE)
+_USER = lazy_regex(r"""(?<![\w+.-])([\w+.-]++)://[^\s/:?#;='"]{1,500}@""")
 _NAMES_A_CONTAINER = frozenset({"abfs", "abfss", "wasb", "wasbs", "az", "azure", "adl", "oci", "lakefs"})
 """In `abfss://container@account`, what stands before the @ is no user."""
-_ORACLE_LOGIN = re.compile(r"(?i)(jdbc:oracle:\w++:)[^@/:]{1,200}+/.{1,200}@")
+_ORACLE_LOGIN = lazy_regex(r"(?i)(jdbc:oracle:\w++:)[^@/:]{1,200}+/.{1,200}@")
 
-_QUERY = re.compile(r"""\?([^\s?=#'"]++=[^\s#'"]*+)""")
-_SIGNING = re.compile(r"(?i)x-(?:amz|goog|oss)-[\w-]+|sig|signature|(?:aws|oss)accesskeyid|googleaccessid|key-pair-id")
-_WITH_A_SIGNATURE = re.compile(r"(?i)s[eiprstv]|s(?:rt|pr|ip|dd|es|cid|[au]oid|k\w{1,4})|rsc[cdelt]|expires|policy")
+_QUERY = lazy_regex(r"""\?([^\s?=#'"]++=[^\s#'"]*+)""")
+_SIGNING = lazy_regex(r"(?i)x-(?:amz|goog|oss)-[\w-]+|sig|signature|(?:aws|oss)accesskeyid|googleaccessid|key-pair-id")
+_WITH_A_SIGNATURE = lazy_regex(r"(?i)s[eiprstv]|s(?:rt|pr|ip|dd|es|cid|[au]oid|k\w{1,4})|rsc[cdelt]|expires|policy")
 """Azure's, AWS's and Google's terms of a signature. Without one, `st=TX` is anybody's parameter."""
-_USER_KEY = re.compile(r"(?i)user|user[ _]?(?:name|id)|uid")
-_SETTING = re.compile(
+_USER_KEY = lazy_regex(r"(?i)user|user[ _]?(?:name|id)|uid")
+_SETTING = lazy_regex(
     r"""(?ix) (?: ^ | (?<=[;\ ]) | (?<=[a-z]:)(?!/) ) (?P<key> user\ id | [\w.-]++ ) \ *+=\ *+
     (?P<value> \{ (?:\}\}|[^}]){0,500}+ \} | '(?:\\.|[^'])*+' | "[^"]*+" | [^;=]*+(?=;) | [^;\ ]*+ ) [;\ ]*+"""
 )

@@ -6,24 +6,25 @@ import html
 import re
 from collections.abc import Callable
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.keys import Promise, promise_of
 from lineage_core.model.secrets.scan import Scan
 
-_SIGNATURE = re.compile(r"(?i)www\.microsoft\.com/sqlserver/|<DTSConfiguration\b")
-_DECLARATION = re.compile(r"(?s)<(dts:variable|dts:packageparameter|ssis:parameter)[\s>].*?(?:</\1>|\Z)")
-_NAME = re.compile(r'(?:objectname="|ssis:name="|name="objectname">)([^"<]*+)')
-_SENSITIVE = re.compile(r'sensitive(?:="|">)(?:1|true)\b')
-_VALUE = re.compile(r'(?:<dts:variablevalue\b|name="(?:parameter)?value")[^<>]*+>([^<]++)')
-_EXPRESSION = re.compile(r'[^<>]*?:expression="&quot;((?:(?!&quot;)[^"])++)&quot;"')
-_CONFIGURED = re.compile(
+_SIGNATURE = lazy_regex(r"(?i)www\.microsoft\.com/sqlserver/|<DTSConfiguration\b")
+_DECLARATION = lazy_regex(r"(?s)<(dts:variable|dts:packageparameter|ssis:parameter)[\s>].*?(?:</\1>|\Z)")
+_NAME = lazy_regex(r'(?:objectname="|ssis:name="|name="objectname">)([^"<]*+)')
+_SENSITIVE = lazy_regex(r'sensitive(?:="|">)(?:1|true)\b')
+_VALUE = lazy_regex(r'(?:<dts:variablevalue\b|name="(?:parameter)?value")[^<>]*+>([^<]++)')
+_EXPRESSION = lazy_regex(r'[^<>]*?:expression="&quot;((?:(?!&quot;)[^"])++)&quot;"')
+_CONFIGURED = lazy_regex(
     r'path="[^"]*?\[([^"\[\]]++)\](?:\.properties\[value\]|\.value)?"[^<>]*+>\s*+<configuredvalue>([^<]++)'
 )
-_IN_CONNECTION_STRING = re.compile(r"""(?<=[;"])(?:password|pwd)=(?!&quot;|[{'])((?:&(?!quot;)#?\w++;|[^&;"<\n])++)""")
-_ESCAPED_VALUE = re.compile(r'(?<==")[^"<&]*+&[^"<]*+|(?<=>)[^<>&]*+&[^<]*+')
-_COMMAND = re.compile(r'(?i)\bexecutable="(?:[^"]*[\\/])?([^"\\/]*?)(?:\.exe)?"[^<>]*?\barguments="([^"]*+)"')
-_CHARACTER = re.compile(r"(?s)&#?\w++;|.")
-_MARKED = re.compile(r'(?:sensitive|encrypted)="(?:1|true)"[^<>]*+>\s*+([^<]++)')
-_PASSWORD = re.compile(
+_IN_CONNECTION_STRING = lazy_regex(r"""(?<=[;"])(?:password|pwd)=(?!&quot;|[{'])((?:&(?!quot;)#?\w++;|[^&;"<\n])++)""")
+_ESCAPED_VALUE = lazy_regex(r'(?<==")[^"<&]*+&[^"<]*+|(?<=>)[^<>&]*+&[^<]*+')
+_COMMAND = lazy_regex(r'(?i)\bexecutable="(?:[^"]*[\\/])?([^"\\/]*?)(?:\.exe)?"[^<>]*?\barguments="([^"]*+)"')
+_CHARACTER = lazy_regex(r"(?s)&#?\w++;|.")
+_MARKED = lazy_regex(r'(?:sensitive|encrypted)="(?:1|true)"[^<>]*+>\s*+([^<]++)')
+_PASSWORD = lazy_regex(
     r"""\b(?:password|pwd)[ ]*+=[ ]*+
     (?: &quot; ((?:(?!&quot;)[^<"\n;]|;)++) &quot;(?=[;"<]) | ((?:&(?!quot;)\#?\w++;|[^&;"'<>{\s@?])++)(?=[;"<]) )""",
     re.VERBOSE,

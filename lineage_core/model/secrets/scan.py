@@ -5,24 +5,25 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.keys import Promise, is_credential
 from lineage_core.model.secrets.literals import literal_at
 
-_REFERENCE = re.compile(
+_REFERENCE = lazy_regex(
     r"""&&?([a-z_]\w*+)\.? | \$[({]([\w:.]++)[)}] | \$([a-z_]\w*+) | %([a-z_]\w*+)% | %\((\w++)\)s
     | %(?:superq|unquote)\(&?(\w++)\) | \{\{\ *+([\w.]++)\ *+\}\} | \{([a-z_]\w*+)\}""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TEMPLATE = re.compile(r"\$?\{\{[^{},|]*+\}\}|\$\([\w-]+ [^()]*+\)")
+_TEMPLATE = lazy_regex(r"\$?\{\{[^{},|]*+\}\}|\$\([\w-]+ [^()]*+\)")
 """One with a comma or a filter may hold a default."""
-_COULD_BE_A_PASSWORD = re.compile(r"(?<=')[&$%]\w|[%{][A-Za-z_]*+\d|\$[a-z]")
-_SCHEME = re.compile(r"(?:bearer|basic|token) (?=\S)")
-_VARIABLE = re.compile(r"""(?:[@:]|@@)?['"]?([A-Za-z_]\w*+)""")
-_WRAPPED = re.compile(r"[(\\][ \t]*+\r?\n\s*+")
+_COULD_BE_A_PASSWORD = lazy_regex(r"(?<=')[&$%]\w|[%{][A-Za-z_]*+\d|\$[a-z]")
+_SCHEME = lazy_regex(r"(?:bearer|basic|token) (?=\S)")
+_VARIABLE = lazy_regex(r"""(?:[@:]|@@)?['"]?([A-Za-z_]\w*+)""")
+_WRAPPED = lazy_regex(r"[(\\][ \t]*+\r?\n\s*+")
 """A formatter moves a long value to the next line, after a bracket or a backslash."""
-_NEXT_LINE = re.compile(r"[ \t\\]*+\r?\n[ \t]++")
-_JOINED = re.compile(r"""\s*+(?:\|\||\+)\s*+""")
-_SPLICED = re.compile(r"'*+\s*+(?:\|\||\+)\s*+@?(\w++)\s*+(?:\|\||\+)\s*+'*+")
+_NEXT_LINE = lazy_regex(r"[ \t\\]*+\r?\n[ \t]++")
+_JOINED = lazy_regex(r"""\s*+(?:\|\||\+)\s*+""")
+_SPLICED = lazy_regex(r"'*+\s*+(?:\|\||\+)\s*+@?(\w++)\s*+(?:\|\||\+)\s*+'*+")
 """In `'f(''' + @k + ''')'`, what seems to be quoted is a variable between two strings."""
 _LINE_LOOKED_BACK = 400
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import context
 from lineage_core.model.secrets.keys import STEMS, Promise, is_key_in_url, looks_like_a_password, promise_of
 from lineage_core.model.secrets.literals import literal_at
 from lineage_core.model.secrets.scan import Scan
 
-_STEM = re.compile(rf"(?:{STEMS})[\w.-]*+")
-_NAME_BACKWARDS = re.compile(r"^[\w.-]*+")
+_STEM = lazy_regex(rf"(?:{STEMS})[\w.-]*+")
+_NAME_BACKWARDS = lazy_regex(r"^[\w.-]*+")
 _LONGEST_NAME = 200
 
 _CLOSE = r"""(?:\\*+['"]{1,2}+|&quot;)"""
 _TYPE = r"(?:constant\s++)?(?:n?(?:var)?char2?|character\ varying|text|string|str|sysname|(?:var)?binary|raw|bytea)"
-_SEPARATOR = re.compile(
+_SEPARATOR = lazy_regex(
     rf"""
       (?P<declared> (?: :\s*+ | \s++(?:as\s++|in\s++)? ) {_TYPE} \s*+ (?: \([\w ]{{1,20}}\) \s*+ )?
         (?: :?= | default ) )
@@ -29,33 +30,33 @@ _SEPARATOR = re.compile(
     """,
     re.VERBOSE,
 )
-_LONG_VALUE = re.compile(rf"""{_CLOSE}?\s*+(?:=>?|:=?|<-)\s*+\\*+['"]*+([\w+/=%~-]{{16,400}}+)(?![.(])""")
-_SPACE = re.compile(r"\s*+")
-_SPACE_IN_LINE = re.compile(r"(?:[ \t]|[\\^`]\r?\n)*+")
-_BEFORE_PARAMETER = re.compile(r"""\?(?:[^\s'"?]*&(?:amp;)?)?$""")
-_CONCATENATION = re.compile(r"""['"]++\s*+(\|\||!!|[+,]|&\s)\s*+""")
-_BRACED = re.compile(r"\{((?:\}\}|[^{}\n]){1,500}+)\}(?![\w}])")
-_JSON_OBJECT = re.compile(r"""\{\s*+(?:\\*["']|\})|\[""")
-_YAML_BLOCK = re.compile(r"[|>][-+]?[ \t]*\n([ \t]++)(.*+(?:\n\1.*+)*+)")
-_CODE = re.compile(r"[(<\[]|%?[A-Za-z_][\w.]*+(?:\[|\((?:[^()\n]{0,200}+(?:\(|\)(?!\w)|\n)))|%(?:then|do)\b")
-_VARIABLE = re.compile(r"""[@:]['"]?[A-Za-z_]\w*+(?![^\s,;)'])""")
-_EXPRESSION = re.compile(r"[A-Za-z_][\w.]*+\s*+(?:;|[-+*/|]{1,2}\s*+[\w.(]++\s*+[-+*/;)])")
-_DIRECTIVE = re.compile(r"(?:\\set|:setvar|setenv|configure set|\blogin\s+\S+)\s+$|(?<![\w-])--?$")
-_OPTION = re.compile(r"--[a-z][a-z-]*+(?:=.*)?|-[A-Za-z]")
+_LONG_VALUE = lazy_regex(rf"""{_CLOSE}?\s*+(?:=>?|:=?|<-)\s*+\\*+['"]*+([\w+/=%~-]{{16,400}}+)(?![.(])""")
+_SPACE = lazy_regex(r"\s*+")
+_SPACE_IN_LINE = lazy_regex(r"(?:[ \t]|[\\^`]\r?\n)*+")
+_BEFORE_PARAMETER = lazy_regex(r"""\?(?:[^\s'"?]*&(?:amp;)?)?$""")
+_CONCATENATION = lazy_regex(r"""['"]++\s*+(\|\||!!|[+,]|&\s)\s*+""")
+_BRACED = lazy_regex(r"\{((?:\}\}|[^{}\n]){1,500}+)\}(?![\w}])")
+_JSON_OBJECT = lazy_regex(r"""\{\s*+(?:\\*["']|\})|\[""")
+_YAML_BLOCK = lazy_regex(r"[|>][-+]?[ \t]*\n([ \t]++)(.*+(?:\n\1.*+)*+)")
+_CODE = lazy_regex(r"[(<\[]|%?[A-Za-z_][\w.]*+(?:\[|\((?:[^()\n]{0,200}+(?:\(|\)(?!\w)|\n)))|%(?:then|do)\b")
+_VARIABLE = lazy_regex(r"""[@:]['"]?[A-Za-z_]\w*+(?![^\s,;)'])""")
+_EXPRESSION = lazy_regex(r"[A-Za-z_][\w.]*+\s*+(?:;|[-+*/|]{1,2}\s*+[\w.(]++\s*+[-+*/;)])")
+_DIRECTIVE = lazy_regex(r"(?:\\set|:setvar|setenv|configure set|\blogin\s+\S+)\s+$|(?<![\w-])--?$")
+_OPTION = lazy_regex(r"--[a-z][a-z-]*+(?:=.*)?|-[A-Za-z]")
 _TAKE_MORE = ("symputx", "text")
 """SAS's CALL SYMPUTX and Databricks's widgets take a third argument after the name and the value."""
-_CLIENT_VARIABLE = re.compile(r"""[ \t]++:['"]?(\w++)""")
-_KEYWORD = re.compile(r"\w++\s*+=")
-_MACRO_VARIABLE = re.compile(r"%let\s+$")
+_CLIENT_VARIABLE = lazy_regex(r"""[ \t]++:['"]?(\w++)""")
+_KEYWORD = lazy_regex(r"\w++\s*+=")
+_MACRO_VARIABLE = lazy_regex(r"%let\s+$")
 
 # Where a value without quotes ends depends on what it stands in.
 _PLACEHOLDER = r"\$?\{\{[^{}\n]{0,200}+\}\}|\$\([^()\n]{0,200}+\)"
-_IN_MACRO_VARIABLE = re.compile(r"[^;\n]*[^;\s]")
-_IN_QUERY = re.compile(r"""&?(?:[^\s&'"<\\]|&(?![\w-]++[=;]))++""")
-_IN_CONNECTION_STRING = re.compile(r"""(?:[^;'"\n\\&<]|\\(?!['"])|&(?!quot;))++""")
-_IN_LINE = re.compile(r"(?:\S|[ \t]++(?=[^\s#]))++")
-_IN_ELEMENT = re.compile(r"(?:<!\[CDATA\[)?((?:[^<\]]|\](?!\]>))++)")
-_WORD = re.compile(
+_IN_MACRO_VARIABLE = lazy_regex(r"[^;\n]*[^;\s]")
+_IN_QUERY = lazy_regex(r"""&?(?:[^\s&'"<\\]|&(?![\w-]++[=;]))++""")
+_IN_CONNECTION_STRING = lazy_regex(r"""(?:[^;'"\n\\&<]|\\(?!['"])|&(?!quot;))++""")
+_IN_LINE = lazy_regex(r"(?:\S|[ \t]++(?=[^\s#]))++")
+_IN_ELEMENT = lazy_regex(r"(?:<!\[CDATA\[)?((?:[^<\]]|\](?!\]>))++)")
+_WORD = lazy_regex(
     rf"""(?: {_PLACEHOLDER} | \(\w*+\) | \$?\{{[\w:.]++\}} | [^\s;,'")}}\\&<] | \\(?!['"]) | <(?!/)
     | [,)}}](?=[^\s;,'")}}])(?![\w.]++=) | &(?!\w++=|quot;) )++""",
     re.VERBOSE,

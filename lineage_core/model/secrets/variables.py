@@ -8,14 +8,15 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.calls import arguments_at
 from lineage_core.model.secrets.keys import Promise, promise_of
 from lineage_core.model.secrets.scan import Scan
 from lineage_core.model.secrets.settings import read_setting
 
-_DEFINITION = re.compile(r"""(%macro|proc(?:edure)?|function|def)\s++(?:[\w\[\]"]++\.)*+[\["]?(\w++)""")
-_END = re.compile(r"%mend\b|\ngo\b|\n/[ \t]*\n")
-_PARAMETER = re.compile(r"(?:(?:in|out|inout)\s++)?@?(\w++)")
+_DEFINITION = lazy_regex(r"""(%macro|proc(?:edure)?|function|def)\s++(?:[\w\[\]"]++\.)*+[\["]?(\w++)""")
+_END = lazy_regex(r"%mend\b|\ngo\b|\n/[ \t]*\n")
+_PARAMETER = lazy_regex(r"(?:(?:in|out|inout)\s++)?@?(\w++)")
 
 
 class _Routine(NamedTuple):

@@ -8,15 +8,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 
-_IN_SQL = re.compile(
+_IN_SQL = lazy_regex(
     r"""(?P<separator>---[^\S\n]*$)|(?P<comment>--[^\n]*|/\*.*?\*/)|(?P<placeholder>\$\{)|(?P<quote>'''|\"\"\"|['"])
     |(?<![\w.])(?P<block>config|js|incremental_where|pre_operations|post_operations|input[ ]"[^{\n]*")\s*\{
     |(?P<close>\})|(?P<hashed>\#[^\n$]*+(?!\$))""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_IN_SCRIPT = re.compile(r"""//[^\n]*|/\*.*?\*/|'(?:\\.|[^\n'\\])*+'|"(?:\\.|[^\n"\\])*+"|[`{}]""", re.DOTALL)
-_IN_TEMPLATE = re.compile(r"\\.|`|\$\{", re.DOTALL)
+_IN_SCRIPT = lazy_regex(r"""//[^\n]*|/\*.*?\*/|'(?:\\.|[^\n'\\])*+'|"(?:\\.|[^\n"\\])*+"|[`{}]""", re.DOTALL)
+_IN_TEMPLATE = lazy_regex(r"\\.|`|\$\{", re.DOTALL)
 
 
 class SqlxPart(NamedTuple):

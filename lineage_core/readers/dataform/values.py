@@ -6,7 +6,6 @@ is both `null` and `undefined`.
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,12 +15,13 @@ from typing import Any, NamedTuple
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.expansions import filled_in
 from lineage_core.readers.mapped_text import MappedText, Origin, Piece, Shown
 from lineage_core.readers.templates import Unknown
 from lineage_core.readers.templates.unknowns import UnknownResult
 
-_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_NOT_ASCII = lazy_regex(r"[^\0-\x7f]")
 
 
 class NotFoldableError(Exception):

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import structs
 
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Program, Read, Severity, Span, UnknownName, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.dbt.configs import POST_HOOK, PRE_HOOK, SQL_HEADER, TEMPLATE_KEYS, as_items, hook_text, merged
 from lineage_core.readers.dbt.context import (
@@ -38,11 +39,11 @@ from lineage_core.readers.templates import TemplateGap, Variant, is_unknown, mer
 from lineage_core.readers.templates.rendering import Reach
 from lineage_core.readers.templates.skipped_branches import BRANCH_NOT_TAKEN, gaps_of_skipped
 
-PLAIN_CALL = re.compile(r"""(?<![\w.])(ref|source)\s*\(\s*['"]([^'"{}]+)['"](?:\s*,\s*['"]([^'"{}]+)['"])?\s*\)""")
+PLAIN_CALL = lazy_regex(r"""(?<![\w.])(ref|source)\s*\(\s*['"]([^'"{}]+)['"](?:\s*,\s*['"]([^'"{}]+)['"])?\s*\)""")
 """A call of `ref` or `source` that can be followed without expanding anything."""
 
-_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_NOTHING = re.compile(r"(?s)(?>--[^\n]*|/\*.*?\*/|\{\{ .*? \}\}|[\s;])*+")
+_TAG = lazy_regex(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_NOTHING = lazy_regex(r"(?s)(?>--[^\n]*|/\*.*?\*/|\{\{ .*? \}\}|[\s;])*+")
 _WITHOUT_EFFECT_ON_DATA = frozenset(
     {*TEMPLATE_KEYS, *NAMING_KEYS, DEPENDS_ON_RUN, "tags", "meta", "docs", "persist_docs", "grants", "labels"}
     | {"group", "access", "indexes", "cluster_by", "sort", "dist", "query_tag", "snowflake_warehouse", "packages"}

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import decode
 from lineage_core.readers.claims import Claim, Claims, FileInProjects
 from lineage_core.readers.dbt.layout import PACKAGE_FOLDERS, PROJECT_FILE, ProjectLayout
 
-_CALL = re.compile(r"\{\{-?\s*(?:ref|source|config)\s*\(|\{%-?\s*macro\b")
+_CALL = lazy_regex(r"\{\{-?\s*(?:ref|source|config)\s*\(|\{%-?\s*macro\b")
 _ARTEFACTS = ("run_results.json", "sources.json", "graph_summary.json", "semantic_manifest.json", "perf_info.json")
 _PACKAGE_FOLDERS = tuple(f"{folder}/" for folder in PACKAGE_FOLDERS)
-_PYTHON_MODEL = re.compile(r"def +model *\(\s*dbt\b")
-_PROPERTIES = re.compile(
+_PYTHON_MODEL = lazy_regex(r"def +model *\(\s*dbt\b")
+_PROPERTIES = lazy_regex(
     r"""(?m)^\s*["']?(?:sources|models|seeds|snapshots|exposures|metrics|semantic_models|saved_queries|unit_tests"""
     r"""|macros|analyses|groups|functions|data_tests)["']? *:"""
 )

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.adapter import adapter_names
 from lineage_core.readers.dbt.configs import SQL_HEADER, TEMPLATE_KEYS, as_items, config_key, hook_text, merged
 from lineage_core.readers.dbt.constant_names import BUILTINS, FILTERS, Raised
@@ -32,7 +33,7 @@ from lineage_core.readers.templates import (
 from lineage_core.readers.templates.assumptions import Basis
 from lineage_core.readers.templates.tracing import mapped
 
-_QUERY = re.compile(r"(?is)(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:select|with|show|desc|describe|from|values|call|list)\b")
+_QUERY = lazy_regex(r"(?is)(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:select|with|show|desc|describe|from|values|call|list)\b")
 _TARGET_SYNONYMS = {"dataset": "schema", "project": "database", "dbname": "database", "catalog": "database"}
 _NO_DEFAULT = object()
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Effect, Output, Program, Reference, Scope, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.building import NodeBuilder
 from lineage_core.readers.dbt.configs import as_items
 from lineage_core.readers.dbt.context import DbtContext, Dependency, notes_of
@@ -23,9 +24,9 @@ from lineage_core.readers.sql.defining_files import DefiningFile, QueryTarget
 from lineage_core.readers.templates import TemplateMacro
 from lineage_core.readers.yaml_files import YamlMap, items_in, map_in
 
-_COLUMN = re.compile(r"[^\W\d]\w*")
-_CALL = re.compile(r"\s*(?:ref|source|var|env_var)\s*\(.*\)\s*", re.DOTALL)
-_OWN_TABLES = re.compile(r"\b(?:ref|source)\s*\(|(?i:\bjoin\s+\w+\.)")
+_COLUMN = lazy_regex(r"[^\W\d]\w*")
+_CALL = lazy_regex(r"\s*(?:ref|source|var|env_var)\s*\(.*\)\s*", re.DOTALL)
+_OWN_TABLES = lazy_regex(r"\b(?:ref|source)\s*\(|(?i:\bjoin\s+\w+\.)")
 _SETTINGS = frozenset(
     {"arguments", "config", "test_name", "name", "description", "tags", "meta", "enabled", "severity", "limit"}
     | {"where", "warn_if", "error_if", "fail_calc", "store_failures", "store_failures_as"}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_core.model import Description, InputError, Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.tags import ColumnTag, tags_in_details
 from lineage_core.readers.dbt import surveys
 from lineage_core.readers.dbt.building import asset_kind
@@ -20,7 +20,7 @@ from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.defining_files import Documentation
 from lineage_core.readers.yaml_files import YamlMap
 
-_DOC_CALL = re.compile(r"""\{\{-?\s*doc\s*\(\s*(?:['"]\w+['"]\s*,\s*)?['"](\w+)['"]\s*\)\s*-?\}\}""")
+_DOC_CALL = lazy_regex(r"""\{\{-?\s*doc\s*\(\s*(?:['"]\w+['"]\s*,\s*)?['"](\w+)['"]\s*\)\s*-?\}\}""")
 
 
 def node_description(node: DbtNode, name: Name, environment: ProjectEnvironment, line: int = 1) -> Description:

@@ -8,14 +8,15 @@ from typing import Any
 
 from lineage_core.formats.json_text import as_object, dig
 from lineage_core.model import Name, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.sql.defining_files import DefiningFile, QueryTarget
 
 _FIELD_BY_FORMATTER = {
-    "newstyle": re.compile(r"(?<!\{)\{(\w+)\}"),
-    "oldstyle": re.compile(r"%\((\w+)\)s"),
-    "template": re.compile(r"\$\{(\w+)\}|\$(\w+)"),
+    "newstyle": lazy_regex(r"(?<!\{)\{(\w+)\}"),
+    "oldstyle": lazy_regex(r"%\((\w+)\)s"),
+    "template": lazy_regex(r"\$\{(\w+)\}|\$(\w+)"),
 }
 
 

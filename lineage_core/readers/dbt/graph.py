@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.dbt import surveys
 from lineage_core.readers.dbt.context import node_fields, plain_copy
@@ -20,7 +20,7 @@ from lineage_core.readers.templates import current_rendering
 if TYPE_CHECKING:
     from lineage_core.readers.dbt.project_environment import ProjectEnvironment
 
-_VERSION = re.compile(r"_v\d")
+_VERSION = lazy_regex(r"_v\d")
 _NOT_WORKED_OUT = frozenset({"depends_on", "refs", "sources", "raw_code", "raw_sql", "compiled_code", "checksum"})
 
 

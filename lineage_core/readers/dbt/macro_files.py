@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.model import Diagnostic, Program, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.dbt import surveys
 from lineage_core.readers.dbt.project_environment import ProjectEnvironment
@@ -12,13 +11,13 @@ from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.templates import blocks_in
 
-_EXECUTES = re.compile(r"\b(?:run_query|statement|adapter\.execute)\s*\(")
-_WRITES = re.compile(
+_EXECUTES = lazy_regex(r"\b(?:run_query|statement|adapter\.execute)\s*\(")
+_WRITES = lazy_regex(
     r"(?i)\b(?:(?:insert|merge|copy)\s+(?:into|overwrite)|delete\s+from|truncate|update\s[^;]{1,200}?\sset"
     r"|(?:create|alter|drop)\s+(?:\w+\s+){0,3}(?:table|view))\b"
 )
-_TABLE_IN_SQL = re.compile(r"""(?i)\b(?:from|join|into|update|table)\s+([\w."`]+)|\b(?:ref|source)\s*\(([^()]*)""")
-_NOT_NAMES = re.compile(r"(?m)^[ \t]*--.*$")
+_TABLE_IN_SQL = lazy_regex(r"""(?i)\b(?:from|join|into|update|table)\s+([\w."`]+)|\b(?:ref|source)\s*\(([^()]*)""")
+_NOT_NAMES = lazy_regex(r"(?m)^[ \t]*--.*$")
 
 
 def read_macro_file(source: SourceFile, environment: ProjectEnvironment) -> Program:

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Operation, Output, Program, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.building import NodeBuilder, with_diagnostics
 from lineage_core.readers.dbt.context import Dependency, Executed
 from lineage_core.readers.dbt.manifest_nodes import DbtManifest, ManifestNode, has_other_branches
@@ -20,8 +21,8 @@ from lineage_core.readers.mapped_text import Edit, MappedText
 from lineage_core.readers.sql.embedded import EmbeddedSql
 
 _INLINED = "__dbt__cte__"
-_INLINED_QUERY = re.compile(rf"({_INLINED.upper()}\w+)\s+AS\s*\(\s*\)")
-_INLINED_NAME = re.compile(rf"\b{_INLINED}\w+", re.IGNORECASE)
+_INLINED_QUERY = lazy_regex(rf"({_INLINED.upper()}\w+)\s+AS\s*\(\s*\)")
+_INLINED_NAME = lazy_regex(rf"\b{_INLINED}\w+", re.IGNORECASE)
 
 
 def parents_in(manifest: DbtManifest, node: ManifestNode) -> list[ManifestNode]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from lineage_core.formats.json_text import dig
 from lineage_core.model import Diagnostic, Program, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.building import NodeBuilder, with_diagnostics
 from lineage_core.readers.dbt.context import Dependency, notes_of
 from lineage_core.readers.dbt.manifest_code import best_reading, parents_in
@@ -21,7 +22,7 @@ from lineage_core.readers.templates.assumptions import text_between_tags
 from lineage_core.readers.templates.skipped_branches import BRANCH_NOT_TAKEN
 
 _NOT_OF_THE_QUERY = ("dbt-hook", BRANCH_NOT_TAKEN)
-_VARIABLE = re.compile(r"""\bvar\s*\(\s*['"]([^'"]+)['"]""")
+_VARIABLE = lazy_regex(r"""\bvar\s*\(\s*['"]([^'"]+)['"]""")
 
 
 def with_compiled_code(

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import hashlib
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -17,6 +16,7 @@ import msgspec
 
 from lineage_core.formats import json_text
 from lineage_core.model import InputError, Settings
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import decode
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.dbt.manifest_nodes import DbtManifest, ManifestNode
@@ -32,7 +32,7 @@ _NAMES, _CODE = "dbt manifest names:", "dbt manifest code:"
 """Each is followed by a digest. A reading that asks for one is cached until that part of the manifest changes."""
 
 _NAMING_KEYS = ("alias", "schema", "database", "target_schema", "target_database")
-_KNOWN_TO_A_RUN = re.compile(r"\b(?:env_var|target)\b")
+_KNOWN_TO_A_RUN = lazy_regex(r"\b(?:env_var|target)\b")
 
 
 def survey_manifest(text: str, settings: Settings) -> Iterator[str]:

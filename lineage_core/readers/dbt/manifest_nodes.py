@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from lineage_core.formats.json_text import as_list, as_object, dig, objects
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.external_files import external_location
 from lineage_core.readers.dbt.nodes import RELATION_KINDS, DbtNode
 from lineage_core.readers.dbt.relations import DbtRelation
@@ -19,8 +19,8 @@ TEMPLATE_FIELDS = ("raw_code", "raw_sql", "macro_sql")
 _SEMANTIC_LAYER = ("metrics", "semantic_models", "saved_queries")
 _WITHHELD_CODE = "--placeholder--"
 """What dbt Fusion writes in place of a node's code."""
-_OTHER_BRANCHES = re.compile(r"\b(?:is_incremental|should_full_refresh|flags\.FULL_REFRESH|target\.name)\b")
-_EXECUTES = re.compile(r"\b(?:run_query|statement)\s*\(")
+_OTHER_BRANCHES = lazy_regex(r"\b(?:is_incremental|should_full_refresh|flags\.FULL_REFRESH|target\.name)\b")
+_EXECUTES = lazy_regex(r"\b(?:run_query|statement)\s*\(")
 
 
 @dataclass(frozen=True, eq=False)

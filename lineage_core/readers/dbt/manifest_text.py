@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from lineage_core.formats import json_text
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import Text
 from lineage_core.readers.dbt.manifest_nodes import NODE_SECTIONS, TEMPLATE_FIELDS, ManifestNode
 from lineage_core.readers.mapped_text import FileOrigin, MappedText, Piece, Shown
 
-_RUN = re.compile(r"[^\\]+|(?:\\u[0-9a-fA-F]{4})+|\\r\\n|\\.")
+_RUN = lazy_regex(r"[^\\]+|(?:\\u[0-9a-fA-F]{4})+|\\r\\n|\\.")
 
 
 class ManifestText:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.projects import DbtProject, Projects
 from lineage_core.readers.dbt.surveys import DIALECT
 from lineage_core.readers.dialects import GENERIC, dialect_of_product
@@ -17,12 +17,12 @@ _ADAPTERS = (
     "athena|bigquery|clickhouse|databricks|duckdb|exasol|fabric|hive|materialize|mysql|oracle|postgres|redshift"
     "|snowflake|spark|sqlite|sqlserver|starrocks|synapse|teradata|trino|vertica"
 )
-_REQUIRED = re.compile(rf"""(?m)^[^#\n]*?\bdbt[-_]({_ADAPTERS})\b""")
+_REQUIRED = lazy_regex(rf"""(?m)^[^#\n]*?\bdbt[-_]({_ADAPTERS})\b""")
 _SIGNS = {
-    ".sqlfluff": re.compile(r"(?m)^dialect\s*=\s*(?!ansi)(\w+)"),
+    ".sqlfluff": lazy_regex(r"(?m)^dialect\s*=\s*(?!ansi)(\w+)"),
     **dict.fromkeys(("requirements.txt", "pyproject.toml", "Pipfile"), _REQUIRED),
 }
-_IN_PROFILE_NAME = re.compile(_ADAPTERS)
+_IN_PROFILE_NAME = lazy_regex(_ADAPTERS)
 _ADAPTER_OF_DIALECT = {"tsql": "sqlserver", "sparksql": "spark", GENERIC: ""}
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lineage_core.model import InputError, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.dbt import surveys
 from lineage_core.readers.dbt.configs import folder_layers, layer_of, merged
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 DEPENDS_ON_RUN = "enabled by a run"
 """A key of the config. It is true if `enabled` is worked out, so that another run may give it another value."""
 
-_NEVER_ENABLED = re.compile(r"""enabled["']?\s*[=:]\s*[Ff]alse\s*[,)}]""")
+_NEVER_ENABLED = lazy_regex(r"""enabled["']?\s*[=:]\s*[Ff]alse\s*[,)}]""")
 _SECTIONS = {**{kind: (section,) for kind, section in SECTIONS.items()}, "test": ("tests", "data_tests")}
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import Any
 from msgspec import structs
 
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Program, Read, Settings, Severity, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.dbt import surveys
 from lineage_core.readers.dbt.building import NodeBuilder, missing_models
@@ -27,9 +27,9 @@ from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.sql.defining_files import DefiningFile
 from lineage_core.readers.templates import Unknown
 
-_CALL_OR_STRING = re.compile(r"""\bdbt\.\w+\([^()]*\)|"[^"\n]*"|'[^'\n]*'""")
+_CALL_OR_STRING = lazy_regex(r"""\bdbt\.\w+\([^()]*\)|"[^"\n]*"|'[^'\n]*'""")
 
-_ONLY_IN_DUCKDB = re.compile(r"\.(?:df|to_df|fetchdf|pl|arrow|record_batch)\(\)|\bduckdb\b")
+_ONLY_IN_DUCKDB = lazy_regex(r"\.(?:df|to_df|fetchdf|pl|arrow|record_batch)\(\)|\bduckdb\b")
 
 
 def survey_python_model(text: str, settings: Settings) -> Iterator[str]:

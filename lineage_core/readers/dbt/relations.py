@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import as_one_word, disguised, revealed
 from lineage_core.readers.target_place import TARGET_DATABASE, TARGET_SCHEMA, without_target
 
-_PLAIN = re.compile(r"[^\W\d]\w*")
-_PART = re.compile(r"""(?:\{\{.*?\}\}|"[^"]+"|[^.])+""")
+_PLAIN = lazy_regex(r"[^\W\d]\w*")
+_PART = lazy_regex(r"""(?:\{\{.*?\}\}|"[^"]+"|[^.])+""")
 _PATH = ("database", "schema", "identifier")
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt import surveys
 from lineage_core.readers.dbt.context import Dependency
 from lineage_core.readers.dbt.data_tests import ColumnUses
@@ -18,7 +18,7 @@ _NAMES_AN_INPUT = frozenset(
     {"measure", "measures", "metrics", "numerator", "denominator", "base_measure", "conversion_measure"}
     | {"input_metric", "input_metrics", "base_metric", "conversion_metric"}
 )
-_IN_FILTER = re.compile(r"""[Mm]etric\s*\(\s*['"](\w+)""")
+_IN_FILTER = lazy_regex(r"""[Mm]etric\s*\(\s*['"](\w+)""")
 
 
 def add_semantic_models(properties: Properties, environment: ProjectEnvironment, uses: ColumnUses) -> None:

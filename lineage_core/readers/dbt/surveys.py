@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from lineage_core.model import Settings
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.layout import ProjectLayout
 from lineage_core.readers.dbt.properties import Properties, properties_in
 from lineage_core.readers.dialects.choice import marked_dialects
@@ -32,23 +33,23 @@ CONFIGURING_MACROS = "dbt macros that call config"
 NAMING_KEYS = frozenset({"alias", "schema", "database", "target_schema", "target_database", "enabled"})
 REACHES_OUT = "dbt project with folders outside it"
 
-COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)", re.DOTALL)
-_DOCS_BLOCK = re.compile(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)(?:\{%-?\s*enddocs\s*-?%\}|\Z)", re.DOTALL)
-CONFIG_CALL = re.compile(r"(?<![\w.])config\s*(?:\.set\s*)?\(")
-_DEFINITION = re.compile(r"\{%[-+]?\s*(macro|test|snapshot)\s+(\w+)")
-_MATERIALIZATION = re.compile(r"\{%[-+]?\s*materialization\s+(\w+)")
-_MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+)(.*?)(?:endmacro|\Z)", re.DOTALL)
-_CALL = re.compile(r"""(macro\s+)?\b(?:dispatch\s*\(\s*['"](\w+)|(\w++)\s*\()""")
-_WHOLE_TAG = re.compile(
+COMMENT = lazy_regex(r"\{#.*?(?:#\}|\Z)", re.DOTALL)
+_DOCS_BLOCK = lazy_regex(r"\{%-?\s*docs\s+(\w+)\s*-?%\}(.*?)(?:\{%-?\s*enddocs\s*-?%\}|\Z)", re.DOTALL)
+CONFIG_CALL = lazy_regex(r"(?<![\w.])config\s*(?:\.set\s*)?\(")
+_DEFINITION = lazy_regex(r"\{%[-+]?\s*(macro|test|snapshot)\s+(\w+)")
+_MATERIALIZATION = lazy_regex(r"\{%[-+]?\s*materialization\s+(\w+)")
+_MACRO = lazy_regex(r"\{%[-+]?\s*macro\s+(\w+)(.*?)(?:endmacro|\Z)", re.DOTALL)
+_CALL = lazy_regex(r"""(macro\s+)?\b(?:dispatch\s*\(\s*['"](\w+)|(\w++)\s*\()""")
+_WHOLE_TAG = lazy_regex(
     r"""\{\{(?:[^'"{}]++|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\{|\}(?!\}(?:[^}),\]]|\Z)))*+(?:\}\}|.*)"""
     r"""|\{%(?:[^'"%]++|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%(?!\}))*+(?:%\}|.*)""",
     re.DOTALL,
 )
 """A tag whose end cannot be told runs to the end of the file."""
-_OPENING = re.compile(r"\{%[-+]?\s*(?:(?:if|for|call|filter|macro|raw|with|snapshot)\b|set\s[^=]*\Z)")
-_CLOSING = re.compile(r"\{%[-+]?\s*end")
-_NAMING_KEY = re.compile(r"(?:alias|schema|database|dataset|project|catalog|enabled|event_time)\b|\*\*|\(\s*\w+\s*[()]")
-_TAG = re.compile(r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)", re.DOTALL)
+_OPENING = lazy_regex(r"\{%[-+]?\s*(?:(?:if|for|call|filter|macro|raw|with|snapshot)\b|set\s[^=]*\Z)")
+_CLOSING = lazy_regex(r"\{%[-+]?\s*end")
+_NAMING_KEY = lazy_regex(r"(?:alias|schema|database|dataset|project|catalog|enabled|event_time)\b|\*\*|\(\s*\w+\s*[()]")
+_TAG = lazy_regex(r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)", re.DOTALL)
 
 
 def survey_template(text: str, settings: Settings) -> Iterator[str]:

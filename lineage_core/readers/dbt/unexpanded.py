@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 
-_CALL = re.compile(
+_CALL = lazy_regex(
     r"""\b(ref|source)\s*\(\s*['"]([^'"]+)['"](?:\s*,\s*['"]([^'"]+)['"])?\s*(?:,\s*v(?:ersion)?\s*=[^()]*)?\)"""
 )
-_TEMPLATE_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
-_SQL_COMMENT = re.compile(r"(?m)^[ \t]*--(?:(?!\{[{%]).)*$")
+_TEMPLATE_COMMENT = lazy_regex(r"\{#.*?#\}", re.DOTALL)
+_SQL_COMMENT = lazy_regex(r"(?m)^[ \t]*--(?:(?!\{[{%]).)*$")
 """A tag is expanded even inside one, so a line that has a tag stays."""
-_CTE = re.compile(r"(?i)(?:\bwith|,)\s*+(\w+)\s+as\s*\(")
+_CTE = lazy_regex(r"(?i)(?:\bwith|,)\s*+(\w+)\s+as\s*\(")
 
 
 def _without_comments(template: str) -> str:

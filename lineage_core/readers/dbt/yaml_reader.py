@@ -20,6 +20,7 @@ from lineage_core.model import (
     Span,
     Write,
 )
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.building import NodeBuilder, missing_models
 from lineage_core.readers.dbt.configs import folder_layers, merged, templates_at
 from lineage_core.readers.dbt.context import DbtContext, Dependency
@@ -40,7 +41,7 @@ from lineage_core.readers.sql.defining_files import DefiningFile
 from lineage_core.readers.yaml_files import YamlMap, items_in, map_in, maps_in
 
 _CHECKS = frozenset({"tests", "data_tests", "constraints"})
-_METRIC = re.compile(r"""\s*metric\s*\(.*?['"](\w+)['"]\s*\)\s*""")
+_METRIC = lazy_regex(r"""\s*metric\s*\(.*?['"](\w+)['"]\s*\)\s*""")
 
 
 def read_properties(source: SourceFile, lookup: Lookup) -> Program:

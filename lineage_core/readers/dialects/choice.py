@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects.table import GENERIC
 from lineage_core.readers.lookup import Lookup, SourceFile
 
@@ -86,11 +87,11 @@ _BY_ENDING = {
 }
 _ALSO_BY_ENDING = dict.fromkeys((".hql", ".sparksql"), ("hive", "databricks"))
 """For some endings, the only other dialects that marks can choose. `flatten(` and backquotes are Spark's too."""
-_NOT_CODE = re.compile(r"--[^\n]*|/\*(?!!\d).*?\*/|'(?:[^'\\]++|\\'(?=\w)|\\)*+'", re.DOTALL)
+_NOT_CODE = lazy_regex(r"--[^\n]*|/\*(?!!\d).*?\*/|'(?:[^'\\]++|\\'(?=\w)|\\)*+'", re.DOTALL)
 """Not every dialect has backslash escapes, so `\\'` only counts as one where a letter follows it."""
 _MARK_START = r"(?:\b(?=[a-z])|(?=[\n\[(,:$%`/]))"
 """The start of a word, or a sign that some mark starts with. Trying the marks only there is several times faster."""
-_ANY_MARK = re.compile(f"{_MARK_START}(?:{'|'.join(f'({pattern})' for pattern, _ in _MARKS)})")
+_ANY_MARK = lazy_regex(f"{_MARK_START}(?:{'|'.join(f'({pattern})' for pattern, _ in _MARKS)})")
 
 
 def dialect_notes(lowered: str) -> list[str]:

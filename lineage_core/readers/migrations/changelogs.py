@@ -8,21 +8,22 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.migrations.file_names import Migration, Phase, Scheme, is_changelog, vendor_of
 
-_LIKELY_PATH = re.compile(r"(?i)change[-_]?(?:log|set)|master|liquibase")
-_COMMENT = re.compile(r"<!--(?s:.*?)-->|^[ \t]*#.*", re.MULTILINE)
-_STEP = re.compile(
+_LIKELY_PATH = lazy_regex(r"(?i)change[-_]?(?:log|set)|master|liquibase")
+_COMMENT = lazy_regex(r"<!--(?s:.*?)-->|^[ \t]*#.*", re.MULTILINE)
+_STEP = lazy_regex(
     r"(?P<rollback><rollback\b[^>]*(?<!/)>(?s:.*?)</rollback>|^(?P<indent>[ \t]*)rollback:.*(?:\n(?P=indent)[ \t-].*)*)"
     r"""|\b(?P<kind>includeAll|include|sqlFile)\b(?s:.{0,400}?)\b(?:file|path)"?\s*[=:]\s*["']?(?P<path>[^\s"'<>,}]+)"""
     r"|\b(?P<change>sql|(?:create|drop|rename|add|modify|merge|load)[A-Z]\w+|insert|update|delete|customChange)"
     r"""(?:(?<![-:\w.]sql)"?[ \t]*:|[ \t\n>](?<=[ \t\n>])(?=\w+=)|>)""",
     re.MULTILINE,
 )
-_UNIT = re.compile(r"""(?:<|^[ \t]*-[ \t]*|")(?:changeSet|includeAll|include)\b""", re.MULTILINE)
-_IS_IGNORED = re.compile(r"""\bignore"?\s*[=:]\s*["']?true\b""")
-_MAY_BE_SKIPPED = re.compile(
+_UNIT = lazy_regex(r"""(?:<|^[ \t]*-[ \t]*|")(?:changeSet|includeAll|include)\b""", re.MULTILINE)
+_IS_IGNORED = lazy_regex(r"""\bignore"?\s*[=:]\s*["']?true\b""")
+_MAY_BE_SKIPPED = lazy_regex(
     r"""\b(?:context|contextFilter|labels|dbms)"?\s*[=:]|\bon(?:Fail|Error)"?\s*[=:]\s*["']?(?:MARK_RAN|CONTINUE)"""
 )
 _MOST_NESTED = 40

@@ -7,6 +7,7 @@ import re
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.dialects.table import GENERIC, dialect_of_product
 from lineage_core.readers.migrations.marks import IN_PARTS, LIQUIBASE
@@ -65,16 +66,16 @@ class Migration(NamedTuple):
         return posixpath.dirname(folder) if self.scheme is Scheme.FOLDERS else folder
 
 
-MIGRATIONS_FOLDER = re.compile(r"(?i)(?:(?:db|sql|schema|database)[-_.]?)?migrat(?:e|ions?)")
+MIGRATIONS_FOLDER = lazy_regex(r"(?i)(?:(?:db|sql|schema|database)[-_.]?)?migrat(?:e|ions?)")
 """The name of a folder in which a number is enough to make a file a migration."""
 
-_FLYWAY = re.compile(r"(?P<prefix>[VUB])(?P<version>\d+(?:[._]\d+)*)(?:__(?P<description>.*))?|R__(?P<repeated>.*)")
-_JAVA_CLASS = re.compile(r"(?P<prefix>V)(?P<version>\d+(?:_\d+)*)_(?P<description>[A-Za-z].*)")
+_FLYWAY = lazy_regex(r"(?P<prefix>[VUB])(?P<version>\d+(?:[._]\d+)*)(?:__(?P<description>.*))?|R__(?P<repeated>.*)")
+_JAVA_CLASS = lazy_regex(r"(?P<prefix>V)(?P<version>\d+(?:_\d+)*)_(?P<description>[A-Za-z].*)")
 """A class that states its own version may be named more freely."""
-_CALLBACK = re.compile(r"(?P<when>before|after)Migrate(?:Applied)?(?:__.*)?")
+_CALLBACK = lazy_regex(r"(?P<when>before|after)Migrate(?:Applied)?(?:__.*)?")
 _FLYWAY_STAGES = {"V": Phase.VERSIONED, "U": Phase.UNDO, "B": Phase.BASELINE, None: Phase.REPEATABLE}
-_NUMBER = re.compile(r"[vV]?(\d+(?:[-._]\d+)*)(?![^\W_])")
-_DIRECTION = re.compile(r"(?i)\.(?:(?P<up>up|do)|down|undo|rollback)(?:\.|\Z)")
+_NUMBER = lazy_regex(r"[vV]?(\d+(?:[-._]\d+)*)(?![^\W_])")
+_DIRECTION = lazy_regex(r"(?i)\.(?:(?P<up>up|do)|down|undo|rollback)(?:\.|\Z)")
 _UNDO_FOLDERS = frozenset({"down", "undo", "rollback", "rollbacks", "revert"})
 _OTHER_LANGUAGES = frozenset(
     {".java", ".kt", ".scala", ".groovy", ".go", ".py", ".rb", ".js", ".mjs", ".cjs", ".ts", ".php", ".cs", ".rs"}

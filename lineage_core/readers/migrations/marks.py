@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.schema_changes import Proviso, Stretch
 from lineage_core.model.text import Text
 from lineage_core.readers.dialects.table import dialect_of_product
@@ -22,28 +23,28 @@ _DOWN = (
     rf"|---- create above / drop below ----|{_PLAY}downs\b"
 )
 # As node-pg-migrate has them. Either line alone could be any comment.
-_TITLED_UP = re.compile(r"^[ \t]*--[- \t]*up[ \t]+migration\b", re.IGNORECASE | re.MULTILINE)
-_TITLED_DOWN = re.compile(
+_TITLED_UP = lazy_regex(r"^[ \t]*--[- \t]*up[ \t]+migration\b", re.IGNORECASE | re.MULTILINE)
+_TITLED_DOWN = lazy_regex(
     r"^[ \t]*--[- \t]*down[ \t]+migration\b.*?(?=^[ \t]*--[- \t]*up[ \t]+migration\b|\Z)", re.I | re.M | re.S
 )
-_PLAY_UP = re.compile(r"^([ \t]*)#(?=[ \t]*--+[ \t]*!ups\b)", re.IGNORECASE | re.MULTILINE)
-_SEEMS_DOWN = re.compile(
+_PLAY_UP = lazy_regex(r"^([ \t]*)#(?=[ \t]*--+[ \t]*!ups\b)", re.IGNORECASE | re.MULTILINE)
+_SEEMS_DOWN = lazy_regex(
     r"^[ \t]*(?:--|/\*|#)[^\w\n]*(?:\w+[^\w\n]{1,3}){0,2}?(?:downs?|downgrade|undo|roll[ -]?back|revert)\b.{0,40}$",
     re.I | re.M,
 )
-_ANY_PART = re.compile(rf"^[ \t]*(?:{_UP}|{_DOWN})", re.IGNORECASE | re.MULTILINE)
-_DOWN_PART = re.compile(rf"^[ \t]*(?:{_DOWN}).*?(?=^[ \t]*{_UP}|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
-_FORMATTED = re.compile(r"\s*--[ \t]*liquibase[ \t]+formatted[ \t]+sql\b", re.IGNORECASE)
-_CHANGESET = re.compile(r"^--[ \t]*changeset[ \t].*", re.IGNORECASE | re.MULTILINE)
-_WHOLE_CHANGESET = re.compile(r"^(?P<heading>--[ \t]*changeset[ \t].*)(?:\n(?!--[ \t]*changeset[ \t]).*)*", re.I | re.M)
-_IS_IGNORED = re.compile(r'\signore:"?true\b', re.IGNORECASE)
-_MAY_BE_SKIPPED = re.compile(
+_ANY_PART = lazy_regex(rf"^[ \t]*(?:{_UP}|{_DOWN})", re.IGNORECASE | re.MULTILINE)
+_DOWN_PART = lazy_regex(rf"^[ \t]*(?:{_DOWN}).*?(?=^[ \t]*{_UP}|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_FORMATTED = lazy_regex(r"\s*--[ \t]*liquibase[ \t]+formatted[ \t]+sql\b", re.IGNORECASE)
+_CHANGESET = lazy_regex(r"^--[ \t]*changeset[ \t].*", re.IGNORECASE | re.MULTILINE)
+_WHOLE_CHANGESET = lazy_regex(r"^(?P<heading>--[ \t]*changeset[ \t].*)(?:\n(?!--[ \t]*changeset[ \t]).*)*", re.I | re.M)
+_IS_IGNORED = lazy_regex(r'\signore:"?true\b', re.IGNORECASE)
+_MAY_BE_SKIPPED = lazy_regex(
     r'\A.*\s(?:context(?:Filter)?:|labels:|failOnError:"?false)'
     r'|^--[ \t]*preconditions\b.*\bon(?:Fail|Error):"?(?:MARK_RAN|CONTINUE)',
     re.IGNORECASE | re.MULTILINE,
 )
-_DBMS = re.compile(r'\sdbms:"?([\w,!]+)', re.IGNORECASE)
-_IGNORED_LINES = re.compile(
+_DBMS = lazy_regex(r'\sdbms:"?([\w,!]+)', re.IGNORECASE)
+_IGNORED_LINES = lazy_regex(
     r"^--[ \t]*ignoreLines:(?:start\b(?s:.*?)(?:^--[ \t]*ignoreLines:end\b|\Z)|(?P<count>\d+).*)", re.I | re.M
 )
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.migrations.file_names import Scheme, as_migration
 
 _FLYWAY_FILE = "flyway.conf"
-_FLYWAY_VALUE = re.compile(r"(?m)^[ \t]*flyway\.placeholders\.([\w.-]+)[ \t]*=[ \t]*([\w.]+)[ \t\r]*$")
-_LIQUIBASE_VALUE = re.compile(r"""(?mi)^--[ \t]*property[ \t]+name:"?([\w.-]+)"?[ \t]+value:"?([\w.]+)"?[ \t\r]*$""")
+_FLYWAY_VALUE = lazy_regex(r"(?m)^[ \t]*flyway\.placeholders\.([\w.-]+)[ \t]*=[ \t]*([\w.]+)[ \t\r]*$")
+_LIQUIBASE_VALUE = lazy_regex(r"""(?mi)^--[ \t]*property[ \t]+name:"?([\w.-]+)"?[ \t]+value:"?([\w.]+)"?[ \t\r]*$""")
 
 
 def placeholder_values(source: SourceFile, lookup: Lookup) -> dict[str, str]:

@@ -9,25 +9,25 @@ The answer is left on the statement's writes, or on its `RoutineChange`:
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from lineage_core.model import Mode, Operation, Span, Write
 from lineage_core.model.facts import DEFINING
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.schema_changes import Proviso, RoutineAction, RoutineChange, Stretch, TableChange
 from lineage_core.model.words import words_of
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.migrations.places import end_in_file, place_in_file
 from lineage_core.readers.migrations.tables import LiveTables, is_lasting_table
 
-_ASKS_CATALOG = re.compile(
+_ASKS_CATALOG = lazy_regex(
     r"(?i)\b(?:object_id|col_length|to_reg\w+|information_schema|sys\W*\w+|(?:user|all|dba)_(?:objects|tab\w+|views)"
     r"|pg_(?:class|tables|views|matviews|attribute|proc|trigger))\b"
 )
-_ASKS_MORE = re.compile(r"(?i)\bdb_name\b|\bcurrent_database\b|@")
-_ASKS_OF_COLUMNS = re.compile(r"(?i)columns?\b|\bcol_length\b|\bpg_attribute\b")
+_ASKS_MORE = lazy_regex(r"(?i)\bdb_name\b|\bcurrent_database\b|@")
+_ASKS_OF_COLUMNS = lazy_regex(r"(?i)columns?\b|\bcol_length\b|\bpg_attribute\b")
 _RESHAPING = (*DEFINING, Mode.ALTER, Mode.DROP)
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.migrations.changelogs import Changelogs
 from lineage_core.readers.migrations.file_names import (
@@ -20,8 +21,8 @@ from lineage_core.readers.migrations.file_names import (
     vendor_of,
 )
 
-_RELEASE_FOLDER = re.compile(r"(?i)(?:v|r|rel|release|version|sprint)?[-_ ]?\d[\dx._-]*|up|down|undo|rollbacks?|revert")
-_UNDO_WORD = re.compile(r"(?i)[-_](?:down\Z|(?:undo|rollback|revert)(?![a-z]))|\A[\d._-]+down(?![a-z])")
+_RELEASE_FOLDER = lazy_regex(r"(?i)(?:v|r|rel|release|version|sprint)?[-_ ]?\d[\dx._-]*|up|down|undo|rollbacks?|revert")
+_UNDO_WORD = lazy_regex(r"(?i)[-_](?:down\Z|(?:undo|rollback|revert)(?![a-z]))|\A[\d._-]+down(?![a-z])")
 
 
 @dataclass(frozen=True)

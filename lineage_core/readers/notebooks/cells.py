@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.notebooks.claims import JUPYTEXT_HEADER
 
@@ -13,24 +14,24 @@ PYTHON, SQL = "python", "sql"
 PROSE = frozenset({"md", "md-sandbox", "markdown", "html", "latex", "svg", "raw", "skip"})
 """The languages of cells that hold no code."""
 
-_HEADING = re.compile(
+_HEADING = lazy_regex(
     r"(?m)^# Cell (?P<number>\d{1,9})"
     r"(?: \((?P<language>[\w#+-]+)(?: as (?P<result>\w+))?(?P<parameters>, parameters)?\))?$"
 )
-_SEPARATOR = re.compile(
+_SEPARATOR = lazy_regex(
     r"(?m)^(?:#|--|//) (?:COMMAND -{5,}|(?P<kind>CELL|MARKDOWN|METADATA|PARAMETERS CELL) \*{5,})[ \t]*$"
 )
-_PLATFORM = re.compile(r"\s*(?:#|--|//) (Databricks|Fabric|Synapse Analytics) notebook source.*")
-_COMMENT_SIGN = re.compile(r"(?m)^(#|--|//) ?(?:MAGIC\b|COMMAND -|[\w ]+ notebook source)")
+_PLATFORM = lazy_regex(r"\s*(?:#|--|//) (Databricks|Fabric|Synapse Analytics) notebook source.*")
+_COMMENT_SIGN = lazy_regex(r"(?m)^(#|--|//) ?(?:MAGIC\b|COMMAND -|[\w ]+ notebook source)")
 _LANGUAGE_BY_COMMENT = {"#": PYTHON, "--": SQL, "//": "scala"}
-_MAGIC_MARK = re.compile(r"(?m)^(?:#|--|//)[ \t]*MAGIC\b ?")
-_TITLE = re.compile(r"(?:\s*\n)?(?:(?:#|--|//) DBTITLE.*\n?)?(?:[ \t]*\n)*")
-_WAREHOUSE = re.compile(r'(?m)^-- META .*"sqldatawarehouse"')
+_MAGIC_MARK = lazy_regex(r"(?m)^(?:#|--|//)[ \t]*MAGIC\b ?")
+_TITLE = lazy_regex(r"(?:\s*\n)?(?:(?:#|--|//) DBTITLE.*\n?)?(?:[ \t]*\n)*")
+_WAREHOUSE = lazy_regex(r'(?m)^-- META .*"sqldatawarehouse"')
 
-_JUPYTEXT_MARK = re.compile(r"(?m)^# (?:%%|\+|-)(?: (?P<options>.*))?$")
-_JUPYTEXT_MAGIC = re.compile(r"(?m)^[ \t]*(# )(?=(?:\w+ = )?(?:%%?|!)[A-Za-z])")
-_JUPYTEXT_OPTION = re.compile(r'(\w+)="([^"]*)"')
-_COMMENT_MARK = re.compile(r"(?m)^# ?")
+_JUPYTEXT_MARK = lazy_regex(r"(?m)^# (?:%%|\+|-)(?: (?P<options>.*))?$")
+_JUPYTEXT_MAGIC = lazy_regex(r"(?m)^[ \t]*(# )(?=(?:\w+ = )?(?:%%?|!)[A-Za-z])")
+_JUPYTEXT_OPTION = lazy_regex(r'(\w+)="([^"]*)"')
+_COMMENT_MARK = lazy_regex(r"(?m)^# ?")
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.claims import Claim, Claims, FileInProjects
 
 JUPYTER_SUFFIX = ".ipynb"
 SYNAPSE = "synapse notebook"
 SYNAPSE_SIGNATURE = r'(?s)\A\s*\{\s*"name"\s*:.{0,300}?"properties"\s*:\s*\{.{0,2000}?"nbformat"\s*:\s*\d'
 
-JUPYTEXT_HEADER = re.compile(r"(?m)^# ---\n(?:#.*\n){0,5}?# jupyter:$")
-_FIRST_LINE = re.compile(r"\s*(?:#|--|//) (?:Databricks|Fabric|Synapse Analytics) notebook source")
-_CELL_MARK = re.compile(r"(?m)^(?:#|--) (?:MAGIC %%?\w|COMMAND -{10}$)")
+JUPYTEXT_HEADER = lazy_regex(r"(?m)^# ---\n(?:#.*\n){0,5}?# jupyter:$")
+_FIRST_LINE = lazy_regex(r"\s*(?:#|--|//) (?:Databricks|Fabric|Synapse Analytics) notebook source")
+_CELL_MARK = lazy_regex(r"(?m)^(?:#|--) (?:MAGIC %%?\w|COMMAND -{10}$)")
 
 
 def is_saved_as_json(path: str, data: bytes) -> bool:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from lineage_core.model import InputError
 from lineage_core.model.listings import Listing
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import decode
 from lineage_core.readers.notebooks.cells import PYTHON, heading, is_heading, language_named
 from lineage_core.readers.stated import storable
 
 _DECODER = json.JSONDecoder(strict=False)
-_SPACE = re.compile(r"\s*+")
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_SPACE = lazy_regex(r"\s*+")
+_LINE = lazy_regex(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _LEAD_TO_CELLS = frozenset({"properties", "worksheets"})
 """Synapse wraps its notebooks in the first, and version 3 of the format has the second."""
 _DATABRICKS = "application/vnd.databricks.v1+notebook"

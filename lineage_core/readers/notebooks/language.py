@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import Text
 from lineage_core.readers.language import Word
 from lineage_core.readers.mapped_text import MappedText
@@ -14,8 +14,8 @@ from lineage_core.readers.notebooks.magics import SQL_MAGICS, Magic, cell_parts,
 from lineage_core.readers.python.language import PythonLanguage
 from lineage_core.readers.sql.language import SqlLanguage
 
-_LINE = re.compile(r"\S(?:.*\S)?")
-_MAGIC_LINE = re.compile(r"(?:#|--|//) MAGIC %")
+_LINE = lazy_regex(r"\S(?:.*\S)?")
+_MAGIC_LINE = lazy_regex(r"(?:#|--|//) MAGIC %")
 
 
 class NotebookLanguage(SqlLanguage):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.notebooks.cells import PYTHON, SQL, NotebookCell, without_marks
 
@@ -19,29 +20,29 @@ _LANGUAGES = frozenset({"md", "md-sandbox", "skip", "scala", "r", "sh", "fs"})
 """With one `%`, as Databricks writes them, these take the whole cell wherever the notebook runs."""
 
 _COMMENTS = r"(?:[ \t]*(?:(?:#|--).*)?\n)*+"
-_OPENING = re.compile(rf"{_COMMENTS}[ \t]*(?P<magic>(?P<sign>%%?)(?P<name>[A-Za-z][\w-]*)(?P<rest>.*))")
-_LINE_MAGIC = re.compile(
+_OPENING = lazy_regex(rf"{_COMMENTS}[ \t]*(?P<magic>(?P<sign>%%?)(?P<name>[A-Za-z][\w-]*)(?P<rest>.*))")
+_LINE_MAGIC = lazy_regex(
     r"""[ \t]*+(?:[\w.]++(?:[ \t]*,[ \t]*[\w.]++)*+[ \t]*=[ \t]*+)?
     (?P<magic>(?:%%?(?P<name>[A-Za-z_][\w-]*)|!!?|(?=\?)|(?=[\w.]+\?\??[ \t]*$)
         |(?P<bare>pip|conda|cd|ls|pwd|mkdir|cat)(?=[ \t]+[\w./~-]|$)(?![ \t]+(?:if|and|or|in|is|not)\b))
     (?P<code>(?:.*\\\n)*+.*))""",
     re.VERBOSE | re.MULTILINE,
 )
-_TIMED = re.compile(r"(?m)^[ \t]*(?:\w+ *= *)?(%(?:timeit|time|prun|memit)(?: +-[nr] ?\d+| +-\w)* +)(?=\S)")
-_PYTHON_TOKEN = re.compile(
+_TIMED = lazy_regex(r"(?m)^[ \t]*(?:\w+ *= *)?(%(?:timeit|time|prun|memit)(?: +-[nr] ?\d+| +-\w)* +)(?=\S)")
+_PYTHON_TOKEN = lazy_regex(
     r"""\#[^\n]*+ | \\\n | [\n()\[\]{}]
     | \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
     | "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+'""",
     re.DOTALL | re.VERBOSE,
 )
-_INDENT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)")
-_SQL_STATEMENT = re.compile(
+_INDENT = lazy_regex(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)")
+_SQL_STATEMENT = lazy_regex(
     r"""(?is)(?:\s++|--[^\n]*+|/\*.*?\*/|\()*+(?:%%?\w*(?:sql|bigquery)\b|
     (?:select|create|insert|update|delete|merge|drop|alter|use|copy|truncate|replace|apply|optimize)\s+(?![=.])
     |with\s+(?:recursive\s+)?\S+\s+as\s*\()""",
     re.VERBOSE,
 )
-_STARTS_SQL = re.compile(
+_STARTS_SQL = lazy_regex(
     r"(?i)\s*(?:--\s|/\*|\(|(?:select|with|create|insert|update|delete|merge|drop|alter|use|set|show|desc|describe|copy"
     r"|truncate|optimize|vacuum|refresh|from|table|values|declare|explain|grant|begin|call|exec|cache|restore)\b)"
 )

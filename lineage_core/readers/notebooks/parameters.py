@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import Edit, MappedText, Shown
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.python.code import UNPARSABLE, PythonCode
@@ -18,22 +19,22 @@ from lineage_core.readers.python.values import String, Unknown, Value, data_of
 _PASSED_OVER = r"""--[^\n]*+|/\*(?s:.*?)\*/"""
 _STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _SUBSTITUTED = r"\$\{(?:(?:hivevar|hiveconf|spark):)?(?P<braced>[\w.-]+)\}|(?<![$:])\$(?P<bare>[A-Za-z_]\w*)(?!\$)"
-_WIDGET = re.compile(
+_WIDGET = lazy_regex(
     rf"""{_PASSED_OVER}|{_SUBSTITUTED}|(?i:getArgument)\(\s*['"](?P<argument>\w+)['"][^()]*\)"""
     rf"""|(?P<string>{_STRING})|(?<![\w:\])`'"]):(?P<marker>[A-Za-z_]\w*)"""
 )
 _JOINED = rf"\s*(?:{_STRING})(?:\s*(?:\|\||,)\s*(?:{_STRING}))*+\s*"
-_IDENTIFIER = re.compile(rf"(?i)\bidentifier\s*\((?:{_JOINED}|\s*concat\s*\({_JOINED}\)\s*)\)")
-_IN_STRING = re.compile(_SUBSTITUTED)
-_DEFINITION = re.compile(
+_IDENTIFIER = lazy_regex(rf"(?i)\bidentifier\s*\((?:{_JOINED}|\s*concat\s*\({_JOINED}\)\s*)\)")
+_IN_STRING = lazy_regex(_SUBSTITUTED)
+_DEFINITION = lazy_regex(
     rf"""(?im){_PASSED_OVER}|(?:\A|(?<=;)|^)\s*+(?:
     (?P<widget>CREATE\s+WIDGET\s+\w+\s+`?(?P<name>\w+)`?\s+DEFAULT\s+(?P<default>{_STRING}))
     |(?P<removal>REMOVE\s+WIDGET\s+\w+))""".replace("\n    ", "")
 )
-_SETTING = re.compile(
+_SETTING = lazy_regex(
     r"(?i)(?:\A|(?<=;))(?:\s++|--[^\n]*+)*+SET\s+(?:hivevar:)?(?P<name>[\w.]+)\s*=\s*(?P<value>[^;\n]*)"
 )
-_EXPANDED = re.compile(
+_EXPANDED = lazy_regex(
     r"\{\{\s*(?P<double>[^{}\n]+?)\s*\}\}|\{(?P<single>[A-Za-z_][^{}\n]*)\}|\$(?P<name>[A-Za-z_]\w*)"
 )
 

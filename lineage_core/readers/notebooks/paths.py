@@ -6,13 +6,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry, located
 from lineage_core.readers.lookup import Lookup, SourceFile
 
 RUNS, CALLS = "runs notebook:", "calls:"
 """Prefixes of notes: the last name in the path of a `%run`, and a function that is used without being defined."""
 
-RUN = re.compile(r"""%run\s+(?:-\w\s+)*(?:"(?P<quoted>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>\S+))""")
+RUN = lazy_regex(r"""%run\s+(?:-\w\s+)*(?:"(?P<quoted>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<bare>\S+))""")
 _ENDINGS = (
     *(".py", ".sql", ".ipynb", ".scala", ".r", "", ".json"),
     *(f".Notebook/notebook-content.{ending}" for ending in ("py", "sql", "ipynb")),

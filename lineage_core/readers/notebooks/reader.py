@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from lineage_core.model import Program, Settings
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import Text
 from lineage_core.readers import sql
 from lineage_core.readers.catalog import INCLUDES
@@ -30,7 +30,7 @@ from lineage_core.readers.sql.formulas import with_formulas_followed
 from lineage_core.readers.sql.lasting_changes import with_views_pinned, without_replaced_views
 from lineage_core.readers.sql.runs import in_sequence
 
-_CALLED = re.compile(r"(?:(?<![\w.])(?<!def )(?=\w++\()|(?<=transform\())([A-Za-z_]\w*+)")
+_CALLED = lazy_regex(r"(?:(?<![\w.])(?<!def )(?=\w++\()|(?<=transform\())([A-Za-z_]\w*+)")
 _PATH_RUN = "runs path:"
 
 

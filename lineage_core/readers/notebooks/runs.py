@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, InputError, Severity, Span
 from lineage_core.model.listings import ListingText
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.mapped_text import FileOrigin, MappedText, Piece
@@ -41,11 +42,11 @@ _MOVE_NO_DATA = PROSE | frozenset(
     {"", "pip", "uv", "conda", "configure", "config", "load_ext", "reload_ext", "autoreload", "matplotlib", "env"}
     | {"restart_python", "cd", "ls", "pwd", "mkdir", "javascript", "js", "info", "help", "lsmagic", "environment"}
 )
-_HARMLESS_COMMAND = re.compile(
+_HARMLESS_COMMAND = lazy_regex(
     r"\s*(?:#.*|(?:sudo )?(?:\S*python\S* -m )?"
     r"(?:pip3?|uv|conda|mamba|apt|apt-get|ls|pwd|cd|mkdirs?|mounts)\b[^|;&>]*)?"
 )
-_RUN_ARGUMENT = re.compile(r"""\$(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
+_RUN_ARGUMENT = lazy_regex(r"""\$(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 
 
 class _CellOrigin(FileOrigin, frozen=True):

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 from lineage_core.model import Mode, Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.notebooks.magics import Magic
 from lineage_core.readers.notebooks.parameters import with_variables, with_widgets
@@ -24,15 +25,15 @@ ON_SPARK = ("databricks", "fabric")
 
 _DIALECT_OF_MAGIC = {"bigquery": "bigquery", "bqsql": "bigquery", "tsql": "tsql", "athena": "athena"}
 _DIALECT_OF_MAGIC |= dict.fromkeys(("dql", "duckdb"), "duckdb")
-_OPTION = re.compile(
+_OPTION = lazy_regex(
     r"""\s*+(?:(?P<result>\w+)\s*=?\s*<<|(?P<url>[\w+]+://\S*|\w+@\w+|\[\w+\])|(?P<switch>--(?:no-index|no-execute))
     |(?P<flag>--?[A-Za-z][\w-]*)(?:[ =]+(?P<value>[^\s-]\S*))?|(?P<word>\w+)(?=[ \t]*(?:$|--?[a-z])))""",
     re.VERBOSE,
 )
 _STATEMENTS_OF_ONE_WORD = frozenset({"commit", "rollback", "begin", "vacuum", "select", "with"})
 _FLAGS = {"-p": "persist", "-P": "persist-replace", "-S": "save", "-f": "file", "-o": "output", "-v": "view"}
-_MARKER = re.compile(r"(?<![\w:]):([A-Za-z_]\w*)")
-_ONLY_COMMENTS = re.compile(r"(?:\s++|--[^\n]*+|/\*(?s:.*?)\*/|;)*+")
+_MARKER = lazy_regex(r"(?<![\w:]):([A-Za-z_]\w*)")
+_ONLY_COMMENTS = lazy_regex(r"(?:\s++|--[^\n]*+|/\*(?s:.*?)\*/|;)*+")
 
 
 class _MagicRows(FetchedRows):

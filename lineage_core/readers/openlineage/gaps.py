@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -12,6 +11,7 @@ from lineage_core.formats.doubts import GAPS_FACET
 from lineage_core.formats.json_text import as_list, as_object, dig, objects
 from lineage_core.formats.openlineage_names import Identity
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.exported_gaps import exported_gaps
 from lineage_core.readers.openlineage.datasets import Datasets
@@ -20,8 +20,8 @@ from lineage_core.readers.openlineage.facets import column_lineage_inputs, linea
 from lineage_core.readers.openlineage.runs import JobRun
 from lineage_core.readers.openlineage.standing import StandingRun
 
-_RUN_ID = re.compile(r'"runId"\s*:\s*"([^"]*)"')
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_RUN_ID = lazy_regex(r'"runId"\s*:\s*"([^"]*)"')
+_ESCAPE = lazy_regex(r"\\u([0-9a-fA-F]{4})")
 
 
 def damaged_events(damaged: Sequence[Damaged], events: Iterable[Event]) -> Iterator[Diagnostic]:

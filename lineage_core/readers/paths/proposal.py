@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import product
 from pathlib import PurePosixPath
 
@@ -13,6 +12,7 @@ from lineage_core.model.facts import DEFINING, PathQuery
 from lineage_core.model.letter_case import fold_case
 from lineage_core.model.path_patterns import table_stated_for
 from lineage_core.model.plan import Combine
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.endings import ends_with
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.paths.naming import with_table_named
@@ -21,7 +21,7 @@ from lineage_core.readers.paths.schemas import described_beside
 _VIEWS = {"view": "view", "materialized_view": "materialized view"}
 _ROLES = frozenset({"query", "model", "main", "table", *_VIEWS})
 """Names that say what a file is for, and leave it to the folder to say which table."""
-_STARTS_A_QUERY = re.compile(r"(?i)[\s(]*(?:select|with)\b")
+_STARTS_A_QUERY = lazy_regex(r"(?i)[\s(]*(?:select|with)\b")
 
 
 def with_path_query(program: Program, source: SourceFile, lookup: Lookup) -> Program:

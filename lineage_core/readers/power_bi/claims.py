@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.claims import Claim, Claims, FileInProjects
 
 TMDL, BIM, REPORT = "power bi tmdl", "power bi bim", "power bi report"
@@ -19,14 +20,14 @@ TMDL_SIGNATURE = (
 """It tells a file that is given by itself. A suffix would also take the drafts and translations in a folder."""
 
 _MODEL_DEFINITIONS = ("definition.pbism", "definition.pbidataset")
-_DRAFT_OR_TRANSLATION = re.compile(r"(?i)(?:\A|/)(?:TMDLScripts|cultures)/[^/]+\.tmdl\Z")
-_PART_OF_REPORT = re.compile(
+_DRAFT_OR_TRANSLATION = lazy_regex(r"(?i)(?:\A|/)(?:TMDLScripts|cultures)/[^/]+\.tmdl\Z")
+_PART_OF_REPORT = lazy_regex(
     r"""definition\.pbir | report\.json
     | definition/(?: report | reportExtensions | bookmarks/[^/]+\.bookmark | pages/[^/]+/(?:page|visuals/[^/]+/visual)
     )\.json""",
     re.VERBOSE,
 )
-_DESIGNER_STATE = re.compile(
+_DESIGNER_STATE = lazy_regex(
     r"""(?:.*/)?\.pbi/.* | \.platform | item\.\w+\.json | definition\.pbi(?:sm|dataset) | \w*[dD]iagramLayout\.json
     | (?:StaticResources|CustomVisuals|Copilot)/.*
     | (?:definition/.*)?(?:mobile|mobileState|version|pages|bookmarks)\.json""",

@@ -13,10 +13,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lineage_core.model import Effect, Span, compose
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.power_bi.tmdl import unquoted
 
-DAX_TOKEN = re.compile(
+DAX_TOKEN = lazy_regex(
     r"""(?P<comment>(?://|--).*|/\*(?s:.*?)(?:\*/|\Z)) | (?P<string>"(?:[^"]|"")*+") | (?P<table>'(?:[^']|'')*+')
     | (?P<field>\[(?:[^]]|\]\])*+\]) | (?P<word>[^\W\d]\w*+(?:\.\w++)*+) | [\d.]++ | \S""",
     re.VERBOSE,

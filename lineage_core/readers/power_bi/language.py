@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.language import Language, Word
 from lineage_core.readers.power_bi.dax import DAX_TOKEN
 from lineage_core.readers.power_bi.power_query.syntax import M_TOKEN
 from lineage_core.readers.power_bi.tmdl import declarations
 
-_STARTS_TMDL = re.compile(
+_STARTS_TMDL = lazy_regex(
     r"(?:\s*//.*\n)*\s*(?:(?:ref|table|column|measure|relationship|role|expression|model|database|partition|hierarchy"
     r"|function|perspective|dataSource|queryGroup|annotation)[ \t]+[^\s=(]|calculationGroup\b|database\s|source\s*\n)"
 )
-_SIGN_OF_M = re.compile(r'\b(?:let|each|then)\s|#"|\b[A-Z]\w*[a-z]\.[A-Z][a-z]\w*\(|\A\s*\{"')
-_QUOTED_OR_COMMENT = re.compile(r""""[^"]*+"|'[^'\n]*+'|\[[^][=\n]*+\]|(?://|--).*""")
+_SIGN_OF_M = lazy_regex(r'\b(?:let|each|then)\s|#"|\b[A-Z]\w*[a-z]\.[A-Z][a-z]\w*\(|\A\s*\{"')
+_QUOTED_OR_COMMENT = lazy_regex(r""""[^"]*+"|'[^'\n]*+'|\[[^][=\n]*+\]|(?://|--).*""")
 _COMPARED_ELSEWHERE = frozenset({"table", "partition", "mode", "model", "database", "compatibilitylevel", "expression"})
-_ORDER_ONLY = re.compile(r"ref\s")
+_ORDER_ONLY = lazy_regex(r"ref\s")
 
 
 class PowerBiLanguage(Language):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import Any
 
 from lineage_core.model import InputError, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.stated import storable
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{},:\s]+')
+_TOKEN = lazy_regex(r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{},:\s]+')
 
 
 class PlacedObject(dict[str, Any]):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_core.model import Diagnostic, InputError, Name, Severity, Space, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText
@@ -17,8 +17,8 @@ from lineage_core.readers.power_bi.objects import ModelObject
 from lineage_core.readers.power_bi.placed_json import PlacedObject, placed_json
 from lineage_core.readers.power_bi.tmdl import parse_tmdl
 
-_BELOW_THE_MODEL = re.compile(r"(?:/definition)?(?:/(?:tables|roles|perspectives))?/[^/]+\Z")
-_ITEM_ENDING = re.compile(r"(?i)\.(?:SemanticModel|Dataset|Report|bim)\Z")
+_BELOW_THE_MODEL = lazy_regex(r"(?:/definition)?(?:/(?:tables|roles|perspectives))?/[^/]+\Z")
+_ITEM_ENDING = lazy_regex(r"(?i)\.(?:SemanticModel|Dataset|Report|bim)\Z")
 _AUTOMATIC_DATES = ("localdatetable_", "datetabletemplate_")
 
 

@@ -9,20 +9,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.power_bi.objects import NO_BEARING, ModelObject
 
 _QUOTED = r"'(?:[^'\n]|'')*+'"
-_LINE = re.compile(r"(?m)^(?P<indent>[ \t]*+)(?P<code>\S(?:.*\S)?)")
-_DECLARATION = re.compile(
+_LINE = lazy_regex(r"(?m)^(?P<indent>[ \t]*+)(?P<code>\S(?:.*\S)?)")
+_DECLARATION = lazy_regex(
     rf"""(?:ref[ \t]++)?(?P<kind>[A-Za-z]\w*+)[ \t]*+
     (?: :[ \t]*+(?P<property>.*) | (?P<name>{_QUOTED}|[^\s=':]*+)[ \t]*+(?:=[ \t]*+(?P<expression>.*))? )""",
     re.VERBOSE,
 )
-_STARTS_PROPERTY = re.compile(
+_STARTS_PROPERTY = lazy_regex(
     r"\w+:|(?:annotation|extendedProperty|variation)\s|(?:changedProperty|\w+Definition)\s*=|(?:kpi|is[A-Z]\w+)\Z"
 )
-_QUALIFIED = re.compile(rf"({_QUOTED}|[^.']+)\.(.+)")
+_QUALIFIED = lazy_regex(rf"({_QUOTED}|[^.']+)\.(.+)")
 _NAMES_AN_OBJECT = frozenset({"sortbycolumn", "groupbycolumn", "column", "expressionsource", "datasource"})
 _NAMES_TABLE_AND_COLUMN = frozenset({"fromcolumn", "tocolumn", "basecolumn"})
 _FENCE = "```"

@@ -6,20 +6,21 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.python.containers import Dictionary, Items, data_within
 from lineage_core.readers.python.limits import LONGEST_STRING
 from lineage_core.readers.python.sites import Invocation, Site
 from lineage_core.readers.python.values import Constant, String, Unknown, Value, data_of
 
-_BRACES = re.compile(
+_BRACES = lazy_regex(
     r"\{\{|\}\}|\{(?P<field>[^{}!:]*+)(?:!(?P<conversion>[rsa]))?(?::(?P<spec>(?:[^{}]|\{[^{}]*+\})*+))?\}"
 )
-_ACCESSOR = re.compile(r"\.(\w+)|\[([^]]*)\]")
-_PERCENT = re.compile(r"%%|%(?:\((?P<field>[^()]*)\))?(?P<spec>[-+ #0]?\d*(?:\.\d+)?)(?P<type>[sdifrgxae])")
+_ACCESSOR = lazy_regex(r"\.(\w+)|\[([^]]*)\]")
+_PERCENT = lazy_regex(r"%%|%(?:\((?P<field>[^()]*)\))?(?P<spec>[-+ #0]?\d*(?:\.\d+)?)(?P<type>[sdifrgxae])")
 _CHARACTERS_IN_A_STEP = 2_000
-_WIDE = re.compile(r"\d{4}")
-_SPACE = re.compile(r"\s")
+_WIDE = lazy_regex(r"\d{4}")
+_SPACE = lazy_regex(r"\s")
 
 
 def concatenated(parts: Sequence[Value], site: Site) -> Value:

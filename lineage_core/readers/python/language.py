@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import GENERIC
 from lineage_core.readers.language import Language, Word, blanked
 from lineage_core.readers.python.code import UNPARSABLE
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""(?P<comment>\#[^\n]*+)
     | (?P<prefix>\b[rRbBuUfF]{1,2})?
       (?P<string> \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''

@@ -6,13 +6,14 @@ import ast
 import codecs
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.python.code import PythonCode
 
-_OPENING = re.compile(r"""(?:[\s\\]|#[^\n]*)*+(?P<prefix>[A-Za-z]{0,2})(?P<quote>'''|\"\"\"|['"])""")
+_OPENING = lazy_regex(r"""(?:[\s\\]|#[^\n]*)*+(?P<prefix>[A-Za-z]{0,2})(?P<quote>'''|\"\"\"|['"])""")
 _ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|N\{[^}]*\}|[0-7]{1,3}|[\n\\'\"abfnrtv])"
 _RAW_ESCAPE = r"\\[\\'\"]"
-_IN_FIELD = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[{}]""")
+_IN_FIELD = lazy_regex(r"""'[^'\n]*'|"[^"\n]*"|[{}]""")
 
 
 def pieces_of(node: ast.Constant | ast.JoinedStr, code: PythonCode) -> list[MappedText]:

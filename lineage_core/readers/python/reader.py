@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import platform
 import posixpath
-import re
 from pathlib import PurePosixPath
 
 from lineage_core.model import Diagnostic, Program, Severity, Span, Unfollowed
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.python.survey import is_known_library
 from lineage_core.readers.python.unparsed import strings_in
 
-_TEST_FILE = re.compile(r"test_.*\.py|.*_tests?\.py|tests\.py")
-_TEST = re.compile(r"(?m)^\s*(?:async )?def test")
+_TEST_FILE = lazy_regex(r"test_.*\.py|.*_tests?\.py|tests\.py")
+_TEST = lazy_regex(r"(?m)^\s*(?:async )?def test")
 
 
 def read(source: SourceFile, lookup: Lookup) -> Program:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.placeholders import disguised
 from lineage_core.readers.python.containers import Dictionary, Items
@@ -15,7 +16,7 @@ from lineage_core.readers.python.sites import Invocation
 from lineage_core.readers.python.values import Constant, String, Unknown, Value, integer_of, text_of
 
 STRING_METHODS = Methods[String]()
-_PLACEHOLDER = re.compile(f"{disguised('{')}.*?{disguised('}')}")
+_PLACEHOLDER = lazy_regex(f"{disguised('{')}.*?{disguised('}')}")
 
 
 def _like(string: String, mapped: MappedText) -> String:

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import accumulate
 
 from lineage_core.model import Settings
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import INCLUDES
 from lineage_core.readers.import_graph import HAS_FRAMES, IMPORTS, MOVES_DATA, NAMES_ACCESS
 from lineage_core.readers.python.libraries.table import (
@@ -20,23 +21,23 @@ from lineage_core.readers.python.libraries.table import (
     TELLING_METHODS,
 )
 
-COMMENT_OR_STRING = re.compile(
+COMMENT_OR_STRING = lazy_regex(
     r"""\#[^\n]*+
     | \"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\")? | '''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?
     | "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'?""",
     re.DOTALL | re.VERBOSE,
 )
-_IMPORT = re.compile(r"import[ \t(\\](?P<names>(?<=\()[^)]*+|[ \t]*+\([^)]*+|(?:[^\n#;\\]++|\\\n)*+)")
-_BEFORE_IMPORT = re.compile(r"(?:.*[:;])?[ \t]*(?:from[ \t]+(?P<dots>\.*)(?P<module>[\w.]*)[ \t]+)?")
-_COMMENT = re.compile(r"#[^\n]*")
-_NAME = re.compile(r"(?:^|,)[\s(\\]*([\w.]+)")
+_IMPORT = lazy_regex(r"import[ \t(\\](?P<names>(?<=\()[^)]*+|[ \t]*+\([^)]*+|(?:[^\n#;\\]++|\\\n)*+)")
+_BEFORE_IMPORT = lazy_regex(r"(?:.*[:;])?[ \t]*(?:from[ \t]+(?P<dots>\.*)(?P<module>[\w.]*)[ \t]+)?")
+_COMMENT = lazy_regex(r"#[^\n]*")
+_NAME = lazy_regex(r"(?:^|,)[\s(\\]*([\w.]+)")
 _MOST_IMPORTS = 400
-_FRAME_ACCESS = re.compile(FRAME_ACCESS)
+_FRAME_ACCESS = lazy_regex(FRAME_ACCESS)
 _SQL_METHODS = ("execute", "sql")
-_SQL_CALL = re.compile(rf"\.(?P<method>{'|'.join(_SQL_METHODS)})\(\s*+(?:(?P<keyword>\w++)\s*=(?!=)|(?P<end>\)))?")
-_SIGN_OF_SQL = re.compile(r"(?i)sql|query|statement|stmt|operation|command")
-_SQL_ARGUMENT = re.compile(r"""[rRfFuU]{0,2}["']|(?i:[\w.]*(?:sql|quer|statement|stmt|ddl))""")
-_SQL_TEXT = re.compile(r"""(?i)["']\s*+(?:select|with|insert|merge|update|delete|create|copy)\s|\.sql["']""")
+_SQL_CALL = lazy_regex(rf"\.(?P<method>{'|'.join(_SQL_METHODS)})\(\s*+(?:(?P<keyword>\w++)\s*=(?!=)|(?P<end>\)))?")
+_SIGN_OF_SQL = lazy_regex(r"(?i)sql|query|statement|stmt|operation|command")
+_SQL_ARGUMENT = lazy_regex(r"""[rRfFuU]{0,2}["']|(?i:[\w.]*(?:sql|quer|statement|stmt|ddl))""")
+_SQL_TEXT = lazy_regex(r"""(?i)["']\s*+(?:select|with|insert|merge|update|delete|create|copy)\s|\.sql["']""")
 
 
 def survey(text: str, settings: Settings) -> Iterator[str]:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Name, Operation, Program
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.python.facts import PythonFacts, is_python_temporary, names_in
 
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}")
-_CATALOG = re.compile(
+_PLACEHOLDER = lazy_regex(r"\{[^{}]*\}")
+_CATALOG = lazy_regex(
     r"(?i)(?:.*\.)?(?:sqlite_(?:master|schema|sequence|temp_master)|pg_\w+|(?:information_schema|pg_catalog|sys)\..*)"
 )
 

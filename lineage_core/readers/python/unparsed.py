@@ -6,9 +6,10 @@ import builtins
 import re
 import sys
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.python.survey import COMMENT_OR_STRING, imports_in
 
-_STARTS_A_MESSAGE = re.compile(
+_STARTS_A_MESSAGE = lazy_regex(
     r"(?:\b(?:print|debug|info|warning|warn|error|exception|critical|\w*Error|\w*Exception|echo|getLogger)\("
     r"|\b(?:help|description|doc))\s*=?\s*[rRfFuU]{0,2}\Z"
 )
@@ -25,8 +26,8 @@ _REACH_OUTSIDE = (
     "_text(",
     "_bytes(",
 )
-_GIVEN_A_STRING = re.compile(r"""\n *+(?:\w++ = )?(\w++)[\w.]*+\(\s*+f?["']""")
-_SQL_OR_QUALIFIED = re.compile(r"(?i)\b(?:from|join|into|update|table)\s|\w\.\w")
+_GIVEN_A_STRING = lazy_regex(r"""\n *+(?:\w++ = )?(\w++)[\w.]*+\(\s*+f?["']""")
+_SQL_OR_QUALIFIED = lazy_regex(r"(?i)\b(?:from|join|into|update|table)\s|\w\.\w")
 
 
 def strings_in(text: str) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from lineage_core.model import Program, Settings
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import INCLUDES, located
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.sas.formats import format_notes
@@ -17,7 +17,7 @@ from lineage_core.readers.sas.session import SasSession
 from lineage_core.readers.sas.statements import StatementBuilder
 from lineage_core.readers.sas.steps import Steps
 
-_DEFINITION = re.compile(r"%macro\s+(\w+)")
+_DEFINITION = lazy_regex(r"%macro\s+(\w+)")
 
 
 def survey(text: str, settings: Settings) -> Iterator[str]:

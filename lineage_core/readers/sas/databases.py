@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.servers import Server, schema_digest
 from lineage_core.readers.connection_strings import connection_settings
 from lineage_core.readers.dialects import DIALECTS, Dialect, dialect_of_product
@@ -45,10 +46,10 @@ _USERS = ("user", "username", "uid", "user id")
 _TEXTS = ("noprompt", "complete", "required", "prompt", "init_string", "conopts", "url", "uri")
 """The options that hold a whole connection string."""
 
-_DESCRIPTOR_SETTING = re.compile(r"\(\s*(\w+)\s*=\s*([^()\s]+)\s*\)")
-_JDBC = re.compile(r"jdbc:(\w+):", re.IGNORECASE)
-_LOGIN_SETTINGS = re.compile(r"[;?&,/:](?:user\w*|uid|pass\w*|pwd)=.*", re.IGNORECASE | re.DOTALL)
-_ADDRESS = re.compile(r"(?:.*//)?(?P<host>[^:,/]*)(?:[:,](?P<port>\d+))?(?:[:/](?P<database>[^/=]*)\Z)?")
+_DESCRIPTOR_SETTING = lazy_regex(r"\(\s*(\w+)\s*=\s*([^()\s]+)\s*\)")
+_JDBC = lazy_regex(r"jdbc:(\w+):", re.IGNORECASE)
+_LOGIN_SETTINGS = lazy_regex(r"[;?&,/:](?:user\w*|uid|pass\w*|pwd)=.*", re.IGNORECASE | re.DOTALL)
+_ADDRESS = lazy_regex(r"(?:.*//)?(?P<host>[^:,/]*)(?:[:,](?P<port>\d+))?(?:[:/](?P<database>[^/=]*)\Z)?")
 
 
 class Database(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,6 +22,7 @@ from lineage_core.model import (
     Write,
     compose,
 )
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.function_roles import passed_through
 from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 from lineage_core.readers.plans import Plan
@@ -36,7 +36,7 @@ from lineage_core.readers.sas.reach import NOTHING, GapReach, one_way, pattern_o
 from lineage_core.readers.sas.session import SasSession
 from lineage_core.readers.sas.statements import Statement, span_over
 
-_GIVES_A_VALUE = re.compile(r"&(?:sys|sql)|%(?:q?sysfunc\((?:today|date|time|attrn|exist)|eval|sysevalf|length|index)")
+_GIVES_A_VALUE = lazy_regex(r"&(?:sys|sql)|%(?:q?sysfunc\((?:today|date|time|attrn|exist)|eval|sysevalf|length|index)")
 _WITHOUT_FLOW = frozenset({"", "*", "run", "quit", "label", "format", "informat", "length", "attrib", "put", "putlog"})
 
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from lineage_core.model import Name, Space
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.macros.symbols import unknown
 
 _NOTE = "stored-format:"
-_HEADING = re.compile(r"proc\s+format\b([^;]{0,400})")
-_STORED = re.compile(r"\blib(?:rary)?\s*=\s*+(?!work\b)")
-_NAMED = re.compile(r"""fmtname\s*+=?\s*+['"]\$?(\w+)|['"]\$?(\w+)['"]\s+as\s+fmtname""")
+_HEADING = lazy_regex(r"proc\s+format\b([^;]{0,400})")
+_STORED = lazy_regex(r"\blib(?:rary)?\s*=\s*+(?!work\b)")
+_NAMED = lazy_regex(r"""fmtname\s*+=?\s*+['"]\$?(\w+)|['"]\$?(\w+)['"]\s+as\s+fmtname""")
 _NAMELESS = _NOTE + "*"
 """The note of a file that stores formats whose names are not in its text."""
-_COMMON_BUILT_IN = re.compile(
+_COMMON_BUILT_IN = lazy_regex(
     r"|best|char|comma|dollar|percent|pvalue|z|f|e|hex|upcase|quote|varying|date|datetime|time|tod|hhmm|year|month|day"
     r"|monyy|monname|weekdate|worddate|yyq|qtr|(?:yymmdd|mmddyy|ddmmyy|yymm)[bcdnps]?|(?:[eb]|is)8601\w+|anydt\w+"
 )

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.language import OtherCode, Word
 from lineage_core.readers.query_language import QueryLanguage
 from lineage_core.readers.sas.words import split_words
 
-_DATA_STATEMENT = re.compile(r"(?i)\b(?:datalines|cards|lines|parmcards)(4?)\s*;\Z")
-_ROWS = re.compile(r"[^\n;]*\n((?:[^\n;]*+(?:\n|\Z))*+)")
-_ROWS_WITH_SEMICOLONS = re.compile(r"(?ms)[^\n]*\n(.*?)(?:^;;;;|\Z)")
-_LET = re.compile(r"(?i)%let\s+(\w+)\s*=[^;]*")
+_DATA_STATEMENT = lazy_regex(r"(?i)\b(?:datalines|cards|lines|parmcards)(4?)\s*;\Z")
+_ROWS = lazy_regex(r"[^\n;]*\n((?:[^\n;]*+(?:\n|\Z))*+)")
+_ROWS_WITH_SEMICOLONS = lazy_regex(r"(?ms)[^\n]*\n(.*?)(?:^;;;;|\Z)")
+_LET = lazy_regex(r"(?i)%let\s+(\w+)\s*=[^;]*")
 _DECLARING = frozenset({"length", "format", "informat", "label", "attrib"})
-_NAME = re.compile(r"[^\W\d]\w*")
+_NAME = lazy_regex(r"[^\W\d]\w*")
 
 # These match a statement's words, joined by spaces.
-_FORMAT = re.compile(r"^(?:value|invalue|picture) (?:\$ ?)?(\w+)")
-_ROUTINE = re.compile(r"(?:^function|^subroutine|% macro) (\w+)")
-_END_OF_ROUTINE = re.compile(r"(?:^endsub|^endfunc|% mend)\b")
-_INERT = re.compile(r"(?:run|quit)$|(?:title\d*|footnote\d*|% put|proc contents)(?: |$)")
+_FORMAT = lazy_regex(r"^(?:value|invalue|picture) (?:\$ ?)?(\w+)")
+_ROUTINE = lazy_regex(r"(?:^function|^subroutine|% macro) (\w+)")
+_END_OF_ROUTINE = lazy_regex(r"(?:^endsub|^endfunc|% mend)\b")
+_INERT = lazy_regex(r"(?:run|quit)$|(?:title\d*|footnote\d*|% put|proc contents)(?: |$)")
 """Statements that can change nothing for another."""
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import PureWindowsPath
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 from lineage_core.model import Description, Name, Space
 from lineage_core.model.diagnostics import UnknownName
 from lineage_core.model.letter_case import ANY_CASE, Case, LetterCase
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.servers import Server
 from lineage_core.readers.catalog import located
 from lineage_core.readers.lookup import Lookup, SourceFile
@@ -34,8 +34,8 @@ _WORK_PATH = unknown("%sysfunc(pathname(work))")
 _FILE_ENGINES = frozenset(
     {"", "base", "v6", "v8", "v9", "spde", "xport", "xlsx", "excel", "pcfiles", "xml", "xmlv2", "json"}
 )
-_FILE_OF_TABLES = re.compile(r"(?i)\.(?:xls[xmb]?|xpt|ssp|xml|json|mdb|accdb)\Z")
-_RANGE_START = re.compile(rf"\d+(?={disguised('-')})")
+_FILE_OF_TABLES = lazy_regex(r"(?i)\.(?:xls[xmb]?|xpt|ssp|xml|json|mdb|accdb)\Z")
+_RANGE_START = lazy_regex(rf"\d+(?={disguised('-')})")
 _NO_FILES = frozenset({"log", "print", "_webout", "datalines", "cards", "datalines4", "cards4", "stdout", "stderr"})
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from lineage_core.model import Match, Pattern
 from lineage_core.model.plan import CHARACTER, NUMERIC
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas import tokens as t
 
@@ -19,7 +20,7 @@ _KEYWORDS = {
     "_character_": Pattern(Match.TYPE, CHARACTER),
     "_char_": Pattern(Match.TYPE, CHARACTER),
 }
-_NUMBERED = re.compile(r"(.*?)(\d{1,9})")
+_NUMBERED = lazy_regex(r"(.*?)(\d{1,9})")
 
 
 def numbered(first: str, last: str) -> list[str] | None:

@@ -8,14 +8,15 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from lineage_core.model import Mode, Name, Operation, Space, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sas.libraries import WORK
 from lineage_core.readers.sas.macros.symbols import Symbols
 from lineage_core.readers.sas.tables import Key, Tables, key_of
 
-_REFERENCE = re.compile(r"&(\w+)")
-_RANGE = re.compile(r"(\w*?)\d+-\1[&%].*")
-_NUMBER = re.compile(r"[\d#]+")
+_REFERENCE = lazy_regex(r"&(\w+)")
+_RANGE = lazy_regex(r"(\w*?)\d+-\1[&%].*")
+_NUMBER = lazy_regex(r"[\d#]+")
 
 
 class LoopNames:

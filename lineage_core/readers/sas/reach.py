@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -14,10 +13,11 @@ from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Space
 from lineage_core.model.diagnostics import UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import revealed
 
 _T = TypeVar("_T")
-_UNKNOWN_PART = re.compile(r"[\ue000-\ue07f][\w\ue000-\ue07f]*")
+_UNKNOWN_PART = lazy_regex(r"[\ue000-\ue07f][\w\ue000-\ue07f]*")
 _IN_WORK = "work."
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -24,6 +23,7 @@ from lineage_core.model import (
     Span,
     Write,
 )
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.plans import Plan
@@ -50,7 +50,7 @@ from lineage_core.readers.sas.unfollowed import UnfollowedCode
 from lineage_core.readers.sas.variants import MOST_VARIANTS
 
 _MOST_DECIDERS = 2
-_VARIABLE_IN_TEXT = re.compile(r"&+(\w+)")
+_VARIABLE_IN_TEXT = lazy_regex(r"&+(\w+)")
 
 
 class BulkCopy(NamedTuple):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_core.model import Call, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.mapped_text import MappedText, Piece, Shown
 from lineage_core.readers.placeholders import revealed
@@ -17,9 +18,9 @@ from lineage_core.readers.sas.macros.quoting import unmasked
 from lineage_core.readers.sas.macros.random_text import shown
 from lineage_core.readers.sas.tokens import Token, tokenize
 
-_VALUE_SIGN = re.compile(r"""'[^']*'|"[^"]*"|;""")
-_STEP_START = re.compile(r"\s*(?:data|proc)\s+(?![\s=])|\s*(?:data|proc)\s+\Z", re.IGNORECASE)
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
+_VALUE_SIGN = lazy_regex(r"""'[^']*'|"[^"]*"|;""")
+_STEP_START = lazy_regex(r"\s*(?:data|proc)\s+(?![\s=])|\s*(?:data|proc)\s+\Z", re.IGNORECASE)
+_BLANK_LINES = lazy_regex(r"\n(?:[ \t]*\n)+")
 MOST_CONDITIONS = 6
 """How many of the innermost unknown conditions a span lists."""
 _MOST_TEXT = 14_000

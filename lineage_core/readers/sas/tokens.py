@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
+
+from lineage_core.model.regexes import lazy_regex
 
 NAME, STRING, NUMBER, FORMAT, SIGN = "name", "string", "number", "format", "sign"
 
 _AS_LETTERS = r"\ue000-\ue07f\u2039\u203a\u0300-\u036f"
 """The signs of a placeholder and of random text, and combining accents, which count as letters."""
 _PART = rf"""(?:(?:[^\W\d]|[{_AS_LETTERS}])[\w{_AS_LETTERS}]*+|'[^'\n]*'[nN]\b|"[^"\n]*"[nN]\b)"""
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     rf"""(?P<format>\$[\w{_AS_LETTERS}]*\.\d*|[^\W\d][\w{_AS_LETTERS}]*+\.(?![^\W\d]|[*'"{_AS_LETTERS}])\d*)"""
     rf"""|(?P<name>{_PART}(?:\.{_PART})*)"""
     r"""|(?P<string>(?:'(?:[^']++|'')*+'|"(?:[^"]++|"")*+")(?:(?i:dt|[dtxb])\b)?)"""
     r"""|(?P<number>\d[\da-fA-F]*[xX]\b|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\.[A-Za-z_]\b)"""
     r"""|(?P<sign>--|\|\||[<>^~¬]=|<>|[^\s;])"""
 )
-_NAME_PART = re.compile(r"""'([^']*)'[nN]|"([^"]*)"[nN]|([^.]+)""")
+_NAME_PART = lazy_regex(r"""'([^']*)'[nN]|"([^"]*)"[nN]|([^.]+)""")
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from lineage_core.model import Space
 from lineage_core.model.diagnostics import UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
@@ -28,23 +28,23 @@ from lineage_core.readers.sas.words import without_comments
 UNKNOWN_TEXT = disguised("&") + "text"
 """Stands for a part of generated code that comes from data."""
 
-_MACRO_VARIABLE = re.compile(r"(?:&+\w+\.?)+")
-_MACRO_CALL = re.compile(r"%([^\W\d]\w*)")
-_MACRO_VALUES = re.compile(r"(?i)%let\b[^;]*|%(?!if|sysfunc|put|str)\w+\s*\([^;]*")
-_HEADING = re.compile(r"(?i)%macro\b[^;]*")
-_DEFAULT = re.compile(r"=[^,)]*")
-_VALUE_WORD = re.compile(r"(?<![\w&%])\w++(?!\s*[=(])")
-_UNKNOWN_MEMBER = re.compile(rf"\w\.{UNKNOWN_TEXT}")
-_LIBRARY_OPTION = re.compile(r"(?i)\b\w*lib\w*\s*=\s*([^\W\d]\w*+)(?!\.)")
-_NAMES_MEMBERS_ALONE = re.compile(
+_MACRO_VARIABLE = lazy_regex(r"(?:&+\w+\.?)+")
+_MACRO_CALL = lazy_regex(r"%([^\W\d]\w*)")
+_MACRO_VALUES = lazy_regex(r"(?i)%let\b[^;]*|%(?!if|sysfunc|put|str)\w+\s*\([^;]*")
+_HEADING = lazy_regex(r"(?i)%macro\b[^;]*")
+_DEFAULT = lazy_regex(r"=[^,)]*")
+_VALUE_WORD = lazy_regex(r"(?<![\w&%])\w++(?!\s*[=(])")
+_UNKNOWN_MEMBER = lazy_regex(rf"\w\.{UNKNOWN_TEXT}")
+_LIBRARY_OPTION = lazy_regex(r"(?i)\b\w*lib\w*\s*=\s*([^\W\d]\w*+)(?!\.)")
+_NAMES_MEMBERS_ALONE = lazy_regex(
     r"(?i)\bproc\s+(?:x?copy|cport|cimport|ds2|lua|python)\b|\bproc\s+datasets[^;]*\blib\w*\s*=\s*+(?!work\b)"
     r"|;\s*(?:copy|connect|x|systask)\s++(?!=)|\bconnection\s+to\b|\bexecute\s*\(|%sysexec|\bsystem\s*\(|\bpipe\b"
 )
 """Code in which any word may be a permanent table or a file."""
-_FILE_NAME = re.compile(r"[^/\\]*\w\.\w+\Z")
+_FILE_NAME = lazy_regex(r"[^/\\]*\w\.\w+\Z")
 _LONGEST_FILE_NAME = 255
-_COMMAND_PATH = re.compile(r"""[^\s'"<>|;=]+""")
-_ONLY_TIDIES = re.compile(r"(?i)(?:\s*%(?:symdel|put)\b[^;]*+;?)*+\s*")
+_COMMAND_PATH = lazy_regex(r"""[^\s'"<>|;=]+""")
+_ONLY_TIDIES = lazy_regex(r"(?i)(?:\s*%(?:symdel|put)\b[^;]*+;?)*+\s*")
 
 _READING = frozenset({"set", "merge", "from", "join", "use"})
 _WRITING = frozenset({"data", "update", "modify"})

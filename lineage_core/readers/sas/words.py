@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.language import Word
 from lineage_core.readers.sas.tokens import STRING, tokenize
 
 _BLOCK = r"/\*.*?\*/"
-_PART = re.compile(
+_PART = lazy_regex(
     rf"""(?:\A|;)(?P<comment>(?:\s|{_BLOCK})*+%?\*[^;]*(?=;))|(?P<block>{_BLOCK})|'[^']*'|"[^"]*\"""", re.DOTALL
 )
-_DATA_LINES = re.compile(r"(?i);\s*(?:datalines|cards|lines)4?\s*;([^;]*)")
+_DATA_LINES = lazy_regex(r"(?i);\s*(?:datalines|cards|lines)4?\s*;([^;]*)")
 _SPELLINGS = {"eq": "=", "^=": "ne", "~=": "ne", "¬=": "ne", "gt": ">", "lt": "<", "ge": ">=", "le": "<="}
 
 

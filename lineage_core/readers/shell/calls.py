@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 
 from lineage_core.model import Call, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.shell.clients import CommandLine, SqlClient, SqlSource
 from lineage_core.readers.shell.filters import content_of
@@ -14,7 +14,7 @@ from lineage_core.readers.shell.values import EMPTY, ShellValue, ValuePart
 from lineage_core.readers.shell.words import WordExpander
 from lineage_core.readers.sql.scripts.client_streams import ClientStreams
 
-_HOLDS_NO_DATA = re.compile(r"(?i)^/dev/|^-?$|(?<![a-z])logs?(?:_?(?:file|dir|path))?(?![a-z])")
+_HOLDS_NO_DATA = lazy_regex(r"(?i)^/dev/|^-?$|(?<![a-z])logs?(?:_?(?:file|dir|path))?(?![a-z])")
 _OWN_INPUT = ("-", "/dev/stdin")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.claims import Claim, Claims, FileInProjects
 
 SHELL_SUFFIXES = (".sh", ".bash", ".ksh", ".zsh")
@@ -28,7 +29,7 @@ _HANDS_SQL_ON = (
 SIGNATURE = rf"(?m){_CALLS_CLIENT}|{_HANDS_SQL_ON}"
 """A script calls a client itself, or has SQL and uses another script, whose functions may call one."""
 
-_SHEBANG = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
+_SHEBANG = lazy_regex(r"#!.*\b(?:ba|da|k|z)?sh\b")
 
 
 class ShellClaims(Claims):

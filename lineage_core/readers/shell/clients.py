@@ -11,14 +11,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lineage_core.model import Mode
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.placeholders import disguised
 from lineage_core.readers.shell.values import EMPTY, ShellValue
 
-_OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)(=|\Z)?")
-_SEARCH_PATH = re.compile(r"search_path(?:=|%3D)([\w,]+)(?![\w,$])")
-_DATABASE_IN_URL = re.compile(r"jdbc:hive2://[^/\s]*/(\w+)(?:[;?#]|\Z)")
-_OF_PSQL_ITSELF = re.compile(r"ON_ERROR_\w+|ECHO\w*|AUTOCOMMIT|VERBOSITY|QUIET|FETCH_COUNT|SHOW_CONTEXT")
+_OPTION = lazy_regex(r"(--?)([A-Za-z][\w.-]*)(=|\Z)?")
+_SEARCH_PATH = lazy_regex(r"search_path(?:=|%3D)([\w,]+)(?![\w,$])")
+_DATABASE_IN_URL = lazy_regex(r"jdbc:hive2://[^/\s]*/(\w+)(?:[;?#]|\Z)")
+_OF_PSQL_ITSELF = lazy_regex(r"ON_ERROR_\w+|ECHO\w*|AUTOCOMMIT|VERBOSITY|QUIET|FETCH_COUNT|SHOW_CONTEXT")
 _BQ_HAS_NO_LINEAGE = ("ls", "show", "head", "wait", "version", "help", "rm", "cancel")
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import located
 from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.shell.calls import client_call, holds_data, output_of
@@ -34,7 +35,7 @@ _ONLY_PASS_ON = frozenset({"grep", "egrep", "head", "tail", "wc", "uniq", "awk",
 _SET_VARIABLES = ("read", "getopts", "mapfile", "readarray", "let")
 _SHELLS = ("sh", "bash", "ksh", "zsh", "dash", "su")
 _SOURCED_SUFFIXES = (*SHELL_SUFFIXES, ".conf", ".cfg", ".config", ".properties", ".inc", ".lib", ".vars", "")
-_NAMES_A_CLIENT = re.compile(rf"\$\{{{CLIENT_VARIABLE}\}}")
+_NAMES_A_CLIENT = lazy_regex(rf"\$\{{{CLIENT_VARIABLE}\}}")
 _BEFORE_A_NAME = ("-u", "--user", "-U", "-n", "--name", "-c", "--container", "-g")
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from tree_sitter import Node
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.shell.values import ShellValue, Sureness
 from lineage_core.readers.shell.words import WordExpander
 
 _OF_NUMBERS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-_NUMBER = re.compile(r"-?\d{1,18}")
+_NUMBER = lazy_regex(r"-?\d{1,18}")
 
 
 def holds(node: Node, words: WordExpander) -> bool | None:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.shell import syntax
 from lineage_core.readers.shell.conditions import fits_any
@@ -19,9 +20,9 @@ from lineage_core.readers.shell.words import MOST_WORDS
 if TYPE_CHECKING:
     from lineage_core.readers.shell.interpreter import ShellInterpreter
 
-_ASSIGNED = re.compile(r"(?<![\w$-])([A-Za-z_]\w*)(?:[-+]?=|\+\+|--)|(?:\+\+|\bread(?: +-\w+)* +)([A-Za-z_]\w*)")
-_READS_LINES = re.compile(r"(?:IFS=(?P<separators>' '|\S*) +)?read(?: +-r)?(?P<names>(?: +[A-Za-z_]\w*)+)")
-_COUNTS = re.compile(
+_ASSIGNED = lazy_regex(r"(?<![\w$-])([A-Za-z_]\w*)(?:[-+]?=|\+\+|--)|(?:\+\+|\bread(?: +-\w+)* +)([A-Za-z_]\w*)")
+_READS_LINES = lazy_regex(r"(?:IFS=(?P<separators>' '|\S*) +)?read(?: +-r)?(?P<names>(?: +[A-Za-z_]\w*)+)")
+_COUNTS = lazy_regex(
     r"for *\(\( *(?P<name>\w+) *= *(?P<first>\d{1,9}) *; *\$?(?P=name) *<(?P<or_equal>=?) *(?P<limit>[^\s;]+) *;"
     r" *(?:(?P=name)\+\+|\+\+(?P=name)) *\)\)"
 )

@@ -8,15 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lineage_core.model import Call
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import located
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.shell.state import call_at
 from lineage_core.readers.shell.values import EMPTY, ShellValue, Sureness, ValuePart
 from lineage_core.readers.shell.words import MOST_WORDS, WordExpander, with_c_escapes
 
-_OPTION = re.compile(r"--?[A-Za-z][\w-]*|--")
-_SUBSTITUTION = re.compile(r"\s*s(.)((?:\\.|(?!\1)[^\\])+)\1((?:\\[^\w]|(?!\1)[^\\&])*)\1([gI]*)\s*(?:;|\Z)")
-_PLAIN_PATTERN = re.compile(r"(?:\\[^\w(){}+?|<>]|[^\\*\[^$]|\$(?!\Z))+")
+_OPTION = lazy_regex(r"--?[A-Za-z][\w-]*|--")
+_SUBSTITUTION = lazy_regex(r"\s*s(.)((?:\\.|(?!\1)[^\\])+)\1((?:\\[^\w]|(?!\1)[^\\&])*)\1([gI]*)\s*(?:;|\Z)")
+_PLAIN_PATTERN = lazy_regex(r"(?:\\[^\w(){}+?|<>]|[^\\*\[^$]|\$(?!\Z))+")
 _CASES = {("[:upper:]", "[:lower:]"): str.lower, ("A-Z", "a-z"): str.lower, ("[A-Z]", "[a-z]"): str.lower}
 _CASES |= {(small, capital): str.upper for capital, small in _CASES}
 _MOST_GROWTH = 1_000_000

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.language import Language, Word
 from lineage_core.readers.shell.claims import CLIENT
 from lineage_core.readers.sql.language import SqlLanguage
 
-_COMMAND = re.compile(rf"(?:\S*/)?(?:{CLIENT})\s|[^;]*\s--(?:replace|append_table|destination_table)\b")
-_WORD = re.compile(r"(?m)(?P<layout>^[ \t]*(?:#(?!!).*)?\n|^[ \t]+|[ \t]*\\\n[ \t]*|[ \t]+$)|\w+|[ \t]+|(?s:.)")
+_COMMAND = lazy_regex(rf"(?:\S*/)?(?:{CLIENT})\s|[^;]*\s--(?:replace|append_table|destination_table)\b")
+_WORD = lazy_regex(r"(?m)(?P<layout>^[ \t]*(?:#(?!!).*)?\n|^[ \t]+|[ \t]*\\\n[ \t]*|[ \t]+$)|\w+|[ \t]+|(?s:.)")
 
 
 class ShellLanguage(Language):

@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.shell.values import EMPTY, ShellValue, Sureness
 
-_NUMBER = re.compile(r"\s*\(?(-?\d{1,9})\)?\s*")
+_NUMBER = lazy_regex(r"\s*\(?(-?\d{1,9})\)?\s*")
 _LONGEST_TRIMMED = 2_000
 
 

@@ -8,11 +8,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry, located
 from lineage_core.readers.lookup import Lookup, SourceFile
 
-_UP_TO_UNKNOWN_FOLDER = re.compile(r".*\$\{\w+\}[^/]*/")
-_MAY_HOLD_SECRETS = re.compile(r"(?i)secret|credential|passw|pass$|key|(?:^|/)\.|\.env$")
+_UP_TO_UNKNOWN_FOLDER = lazy_regex(r".*\$\{\w+\}[^/]*/")
+_MAY_HOLD_SECRETS = lazy_regex(r"(?i)secret|credential|passw|pass$|key|(?:^|/)\.|\.env$")
 
 
 class ScriptPaths:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,8 +10,10 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-_NOT_ASCII = re.compile(r"[^\x01-\x7f]")
-_END_OF_LINE = re.compile(r"[ \t]*(?:#.*)?\n")
+from lineage_core.model.regexes import lazy_regex
+
+_NOT_ASCII = lazy_regex(r"[^\x01-\x7f]")
+_END_OF_LINE = lazy_regex(r"[ \t]*(?:#.*)?\n")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 
 

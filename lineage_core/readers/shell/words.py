@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.shell.parameters import with_operator
 from lineage_core.readers.shell.paths import ScriptPaths
@@ -17,11 +18,11 @@ from lineage_core.readers.shell.values import EMPTY, ShellValue, Sureness
 
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
 _VARIABLE = r"\$(?P<name>[A-Za-z_]\w*|[\d@*#])|\$\{(?P<braced>\w+)\}|(?P<command>`[^`]*`)"
-_SPECIAL_IN_WORD = re.compile(rf"\\(?P<escaped>(?s:.))|{_VARIABLE}")
-_SPECIAL_IN_STRING = re.compile(rf'\\(?P<escaped>[$`"\\\n])|{_VARIABLE}')
-_SPECIAL_IN_DOCUMENT = re.compile(rf"\\(?P<escaped>[$`\\\n])|{_VARIABLE}")
-_PARAMETER = re.compile(r"\$\{?(?P<prefix>[#!](?=\w))?(?P<name>\w+|[@*#?$!-])(?:\[(?P<index>[^]]*)\])?")
-_BRACES = re.compile(r"(?<!\$)\{(?:(?P<first>\d{1,9})\.\.(?P<last>\d{1,9})|(?P<words>[^{}\s,]*(?:,[^{}\s,]*)+))\}")
+_SPECIAL_IN_WORD = lazy_regex(rf"\\(?P<escaped>(?s:.))|{_VARIABLE}")
+_SPECIAL_IN_STRING = lazy_regex(rf'\\(?P<escaped>[$`"\\\n])|{_VARIABLE}')
+_SPECIAL_IN_DOCUMENT = lazy_regex(rf"\\(?P<escaped>[$`\\\n])|{_VARIABLE}")
+_PARAMETER = lazy_regex(r"\$\{?(?P<prefix>[#!](?=\w))?(?P<name>\w+|[@*#?$!-])(?:\[(?P<index>[^]]*)\])?")
+_BRACES = lazy_regex(r"(?<!\$)\{(?:(?P<first>\d{1,9})\.\.(?P<last>\d{1,9})|(?P<words>[^{}\s,]*(?:,[^{}\s,]*)+))\}")
 _C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'"}
 MOST_WORDS = 500
 """A list of more is taken to be unknown."""

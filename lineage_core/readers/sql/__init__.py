@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from lineage_core.model import Program, Settings
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import INCLUDES
 from lineage_core.readers.dialects.choice import dialect_notes, dialects_to_try
 from lineage_core.readers.lookup import Lookup, SourceFile
@@ -23,7 +24,7 @@ from lineage_core.readers.sql.runs import SqlRun, best_reading, in_sequence
 from lineage_core.readers.sql.scripts.client.expansion import INCLUDE
 from lineage_core.readers.sql.stages import stage_notes
 
-_INCLUDE_LINE = re.compile(
+_INCLUDE_LINE = lazy_regex(
     rf"\n[ \t]*+(?:{INCLUDE}|@@[\w./\\-]+[ \t;]*$)|\{{%[-+]?\s*(?:include|import|from|extends)\b", re.MULTILINE
 )
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-_HEAD = re.compile(r"alter table (?:if exists )?(?:only )?(?:\S+ \. )*\S+ ")
-_ACTION = re.compile(
+from lineage_core.model.regexes import lazy_regex
+
+_HEAD = lazy_regex(r"alter table (?:if exists )?(?:only )?(?:\S+ \. )*\S+ ")
+_ACTION = lazy_regex(
     r"(?:add|drop|rename) (?:column )?(?:if (?:not )?exists )?(?!(?:constraint|primary|foreign|unique|check|index|key"
     r"|partition|partitions|period|default|exclude|row|to|as|columns|system|\()(?: |$))(\S+)(?: to (\S+)$)?"
 )

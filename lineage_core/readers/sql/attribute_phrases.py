@@ -6,19 +6,20 @@ replaced before it sees them: a type becomes a cast, NAMED an alias, and what on
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from sqlglot.tokenizer_core import Token
 from sqlglot.tokenizer_core import TokenType as T
 
+from lineage_core.model.regexes import lazy_regex
+
 _DISPLAY = r"(?:TITLE|FORMAT) '|(?:NOT )?(?:CASESPECIFIC|CS)|UPPERCASE|UC|CHARACTER SET \w+"
-_TYPE = re.compile(
+_TYPE = lazy_regex(
     r"(?:BYTEINT|SMALLINT|INT|INTEGER|BIGINT|DEC|DECIMAL|NUMERIC|NUMBER|FLOAT|REAL|CHAR|CHARACTER|VARCHAR|DATE|TIME"
     r"|TIMESTAMP)(?: \( \d+(?: , \d+)? \))?"
 )
-_ATTRIBUTES = re.compile(rf"(?:(?:{_TYPE.pattern}|NAMED \S+|{_DISPLAY})(?: ,)?(?: |$))+")
+_ATTRIBUTES = lazy_regex(rf"(?:(?:{_TYPE.pattern}|NAMED \S+|{_DISPLAY})(?: ,)?(?: |$))+")
 _MOST_TOKENS = 24
 _ENDS_A_VALUE = frozenset({T.VAR, T.IDENTIFIER, T.STRING, T.NUMBER, T.R_PAREN, T.END, T.NULL, T.CURRENT_DATE})
 _BEFORE_A_TABLE = frozenset({T.INTO, T.INSERT, T.TABLE, T.VIEW, T.INDEX, T.WITH, T.RECURSIVE, T.ALIAS, T.R_PAREN})

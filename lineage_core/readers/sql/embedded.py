@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from lineage_core.model import Name, Program
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import DIALECTS
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText
@@ -23,7 +23,7 @@ UNREADABLE = (UnparsableError, UnsupportedError, RecursionError)
 """What reading a query can raise."""
 
 # It starts only where such a run does, so a long run inside the code costs linear time.
-_TRAILING = re.compile(r"(?<![\s;])[\s;]++\Z")
+_TRAILING = lazy_regex(r"(?<![\s;])[\s;]++\Z")
 
 
 def end_of_statement(code: SqlText) -> int:

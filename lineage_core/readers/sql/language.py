@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import DIALECTS, GENERIC
 from lineage_core.readers.language import OtherCode, Word
 from lineage_core.readers.query_language import QueryLanguage
@@ -15,9 +16,9 @@ from lineage_core.readers.sql.scripts.text.masks import BATCH_END, masker_for
 from lineage_core.readers.sql.words import split_words
 
 _NO_COLUMN = frozenset({"constraint", "primary", "foreign", "unique", "check", "index", "like"})
-_FROM_STDIN = re.compile(r"(?i)\bfrom\s+stdin\b")
-_COPIED_ROWS = re.compile(r"(?ms)[^\n]*\n(.*?)^\\\.")
-_ASSIGNMENT = re.compile(
+_FROM_STDIN = lazy_regex(r"(?i)\bfrom\s+stdin\b")
+_COPIED_ROWS = lazy_regex(r"(?ms)[^\n]*\n(.*?)^\\\.")
+_ASSIGNMENT = lazy_regex(
     r"""(?imx)
     (?: ^ | [;,] | \b(?:declare|set|let|begin|then|else|as|is)\b ) [ \t]*+
     (?! (?:declare|set|let|begin|then|else|as|is|if|elsif|elseif|while|when|where|and|or|exec|execute|define)\b )
@@ -33,15 +34,15 @@ _NAME = r"(?:if (?:not )?exists )?(?:\S+ \. )*(\S+)"
 _WITH_BODY = "function|macro|procedure|proc|package body|package|type body|trigger|task|event"
 _WITHOUT_BODY = "type|domain|aggregate|sequence|synonym|policy|rule|collation|schema|database|catalog|variable|format"
 _TEMPLATE_MACRO = r"\{ % (?:- )?(?:macro|materialization) (\S+)"
-_DEFINITION = re.compile(rf"(?<!\S)(?:(?:create|alter|replace) {_MODIFIERS}(?:{_WITH_BODY}) |{_TEMPLATE_MACRO})")
-_SUBJECT = re.compile(
+_DEFINITION = lazy_regex(rf"(?<!\S)(?:(?:create|alter|replace) {_MODIFIERS}(?:{_WITH_BODY}) |{_TEMPLATE_MACRO})")
+_SUBJECT = lazy_regex(
     rf"(?<!\S)(?:(?:create|alter|drop|replace) {_MODIFIERS}(?:{_WITH_BODY}|{_WITHOUT_BODY}) {_NAME}|{_TEMPLATE_MACRO})"
 )
-_NEXT_IN_LIST = re.compile(rf", {_NAME}")
-_BRACKETS = re.compile(r"\([^()]*\)")
-_DOLLAR_QUOTED = re.compile(r"(?s)(\$\w*\$).*\1")
+_NEXT_IN_LIST = lazy_regex(rf", {_NAME}")
+_BRACKETS = lazy_regex(r"\([^()]*\)")
+_DOLLAR_QUOTED = lazy_regex(r"(?s)(\$\w*\$).*\1")
 
-_INERT = re.compile(
+_INERT = lazy_regex(
     r"(?:create (?:\w+ ){0,2}index|drop index|create schema|comment on \S+|analyze|vacuum|print"
     r"|(?:grant|revoke) .*? (?:to|from)|select(?!.*\())(?: |$)",
     re.DOTALL,

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
-
 from sqlglot import exp
 
 from lineage_core.model import ALL, Effect, Reference
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.expressions.roles import Role
 from lineage_core.readers.sql.expressions.walk import ExpressionWalk
 from lineage_core.readers.sql.plan_builder import UnsupportedError, name_parts
 
-LOOK_UP = re.compile(r"(dict|join)get\w*|dicthas|dictisin")
+LOOK_UP = lazy_regex(r"(dict|join)get\w*|dicthas|dictisin")
 """Their names, in lower case."""
-_WALKS_HIERARCHY = re.compile(r"dictget(hierarchy|children|descendants|root)|dictisin")
+_WALKS_HIERARCHY = lazy_regex(r"dictget(hierarchy|children|descendants|root)|dictisin")
 
 
 def read_lookup(walk: ExpressionWalk, node: exp.Anonymous, role: Role) -> None:

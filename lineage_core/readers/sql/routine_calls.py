@@ -6,7 +6,6 @@ what holds for any function: it is computed from all its arguments.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import ALL, Effect, Output, Reference, Scope, Selector, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import VALUE, Argument, ResultKind, RoutineCall
 from lineage_core.readers.sql.frames import QueryFrame
 from lineage_core.readers.sql.plan_builder import PlanBuilder
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from lineage_core.readers.sql.expressions.roles import Role
     from lineage_core.readers.sql.expressions.walk import ExpressionWalk
 
-_CALLED = re.compile(r"(\w+)\s*\(")
+_CALLED = lazy_regex(r"(\w+)\s*\(")
 _BUILT_IN = "built_in"
 """Marks a call that the parser took for one of a built-in function."""
 

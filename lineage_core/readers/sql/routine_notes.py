@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
+
 ROUTINE = "routine:"
 DATA_FUNCTION = "function:"
 """A function that seems to read tables. It is noted alone, and like `ROUTINE` with the last part of the name."""
@@ -20,22 +22,22 @@ OWN_TYPE = "type:"
 """Followed by the name of a composite type, `=` and its columns with commas between."""
 
 _LONGEST_TYPE = 20_000
-_AGGREGATE = re.compile(r"""\bcreate\s++(?:or\s++replace\s++)?aggregate\s++([\w$."]++)\s*+\([^;]*?\bsfunc\b""")
-_COMPOSITE = re.compile(r"""\bcreate\s++type\s++([\w$."]++)\s++as(?=\s*+\()""")
-_SPECIFICATION = re.compile(r"""(?s)\bpackage\s++(?!body\b)([\w$#."]++)[^;]{0,200}?\b[ai]s\b(.*?)\bend\b""")
-_DECLARED = re.compile(
+_AGGREGATE = lazy_regex(r"""\bcreate\s++(?:or\s++replace\s++)?aggregate\s++([\w$."]++)\s*+\([^;]*?\bsfunc\b""")
+_COMPOSITE = lazy_regex(r"""\bcreate\s++type\s++([\w$."]++)\s++as(?=\s*+\()""")
+_SPECIFICATION = lazy_regex(r"""(?s)\bpackage\s++(?!body\b)([\w$#."]++)[^;]{0,200}?\b[ai]s\b(.*?)\bend\b""")
+_DECLARED = lazy_regex(
     r"\s*+(?!(?:procedure|function|(?:sub)?type|cursor|pragma)\b)([\w$#]++)\s++(?!constant|exception)"
 )
-_DEFINED = re.compile(r"""\b(proc|procedure|function|macro)\s+(?:if\s+not\s+exists\s+)?([\w$#.\[\]"`-]+)""")
-_ONLY_NAMED = re.compile(r"(?:drop|on|execute|exists|--.*)\s+\Z")
-_READS = re.compile(r"\bselect\b.*?\bfrom\s+(?!dual\b)", re.DOTALL)
-_GIVES_NOTHING = re.compile(r"\breturns\s+(?:void|trigger)\b")
-_NEXT_OBJECT = re.compile(r"\n(?:create|go)\b(?!\s+(?:\w+\s+)?(?:temp|table|index))")
-_COMMENT = re.compile(r"--.*|/\*(?s:.{0,2000}?)\*/")
-_PARAMETERS = re.compile(r"\s*+\(((?:[^()]++|\([^()]*+\))*+)\)")
-_FILLED = re.compile(r"\s*+(?:(?:in\s*)?out\s++([^\s]++)|([^\s]++)\s++(?:in\s*)?out\b)")
-_MADE_TEMPORARY = re.compile(r"\btemp(?:orary)?\s++table\s++(?:if\s++not\s++exists\s++)?(\w++)(?!\.)")
-_GLOBAL = re.compile(r"\bglobal\s++temporary\b")
+_DEFINED = lazy_regex(r"""\b(proc|procedure|function|macro)\s+(?:if\s+not\s+exists\s+)?([\w$#.\[\]"`-]+)""")
+_ONLY_NAMED = lazy_regex(r"(?:drop|on|execute|exists|--.*)\s+\Z")
+_READS = lazy_regex(r"\bselect\b.*?\bfrom\s+(?!dual\b)", re.DOTALL)
+_GIVES_NOTHING = lazy_regex(r"\breturns\s+(?:void|trigger)\b")
+_NEXT_OBJECT = lazy_regex(r"\n(?:create|go)\b(?!\s+(?:\w+\s+)?(?:temp|table|index))")
+_COMMENT = lazy_regex(r"--.*|/\*(?s:.{0,2000}?)\*/")
+_PARAMETERS = lazy_regex(r"\s*+\(((?:[^()]++|\([^()]*+\))*+)\)")
+_FILLED = lazy_regex(r"\s*+(?:(?:in\s*)?out\s++([^\s]++)|([^\s]++)\s++(?:in\s*)?out\b)")
+_MADE_TEMPORARY = lazy_regex(r"\btemp(?:orary)?\s++table\s++(?:if\s++not\s++exists\s++)?(\w++)(?!\.)")
+_GLOBAL = lazy_regex(r"\bglobal\s++temporary\b")
 
 
 def _definitions(lowered: str) -> Iterator[tuple[str, str, int, str]]:

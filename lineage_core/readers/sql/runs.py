@@ -7,7 +7,6 @@ with `read_run`, and joins the results with `in_sequence`. Each run is a session
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import Call, Name, Operation, Program, Span
 from lineage_core.model.facts import SUPPLYING
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.schema_changes import SchemaChanges
 from lineage_core.model.settings import Values
 from lineage_core.readers.dialects import DIALECTS, GENERIC
@@ -32,8 +32,8 @@ from lineage_core.readers.sql.scripts.client_streams import NO_STREAMS, ClientSt
 
 _MOST_DIALECTS_TRIED_ON_LONG_FILES = 3
 _LONG_FILE = 200_000
-_PLACEHOLDER = re.compile(r"\$\{\w+\}")
-_TESTED_BY_PSQL = re.compile(r":\{\?(\w+)\}")
+_PLACEHOLDER = lazy_regex(r"\$\{\w+\}")
+_TESTED_BY_PSQL = lazy_regex(r":\{\?(\w+)\}")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import ALL, Name, Space
 from lineage_core.model.letter_case import fold_case
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import Schemas
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.placeholders import is_unknown_path, is_unknown_table, revealed
@@ -26,7 +26,7 @@ from lineage_core.readers.sql.stages import Stages
 from lineage_core.readers.sql.variables import Holder, ScriptVariables, VariableValue
 from lineage_core.readers.target_place import without_target
 
-_SCHEMA_AND_TABLE = re.compile(r"\w+\.\w+")
+_SCHEMA_AND_TABLE = lazy_regex(r"\w+\.\w+")
 
 
 class SqlSession:

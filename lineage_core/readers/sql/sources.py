@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from lineage_core.model import Combine, Effect, Reference, Scope, Selector
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.sql.expressions import ExpressionReader
 from lineage_core.readers.sql.frames import FromItem, QueryFrame
@@ -18,7 +19,7 @@ from lineage_core.readers.sql.segments import start_of
 from lineage_core.readers.sql.table_functions import TableFunctionReader
 from lineage_core.readers.stand_ins import has_stand_in
 
-_DATA_FILE = re.compile(r".+\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro|orc)(\.gz|\.zst)?", re.IGNORECASE)
+_DATA_FILE = lazy_regex(r".+\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro|orc)(\.gz|\.zst)?", re.IGNORECASE)
 _FILE_FORMATS = frozenset({"csv", "parquet", "json", "orc", "delta", "avro", "text"})
 _NAMES = (exp.Identifier, exp.Parameter, exp.Var, exp.DynamicIdentifier)
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup
 
 _NOTE = "stage:"
-_CREATED = re.compile(
+_CREATED = lazy_regex(
     r"""(?i)\bcreate\s++(?:\w++\s++){0,3}?stage\s++(?:if\s++not\s++exists\s++)?([\w$."]++)"""
     r"[^;]{0,500}?\burl\s*+=\s*+'([^'\n]++)'"
 )

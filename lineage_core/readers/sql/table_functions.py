@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import ALL, Effect, Name, Output, Reference, Scope, Selector, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.expressions import ExpressionReader
 from lineage_core.readers.sql.expressions.methods import is_method
 from lineage_core.readers.sql.frames import FromItem, QueryFrame
@@ -26,12 +27,12 @@ _FIXED_COLUMNS = {
     r"open_?json|open_j_s_o_n": ("key", "value", "type"),
     r"posexplode(_outer)?": ("pos", "col"),
 }
-_ONE_COLUMN = re.compile(
+_ONE_COLUMN = lazy_regex(
     r"(exploding_)?generate_(series|subscripts)|regexp_(split_to_table|matches)|jsonb?_(object_keys|path_query)"
     r"|string_to_table|range|numbers|unnest|explode(_outer)?"
 )
-_BUILT_IN = re.compile(r"jsonb?_\w+|xmltable|nodes|stack|inline(_outer)?|parse_url_tuple|generator|table|pg_\w+")
-_FILE_READER = re.compile(r"read_\w+|(?!postgres_|mysql_|sqlite_|odbc_|mssql_|mongo_|bigquery_|snowflake_)\w+_scan")
+_BUILT_IN = lazy_regex(r"jsonb?_\w+|xmltable|nodes|stack|inline(_outer)?|parse_url_tuple|generator|table|pg_\w+")
+_FILE_READER = lazy_regex(r"read_\w+|(?!postgres_|mysql_|sqlite_|odbc_|mssql_|mongo_|bigquery_|snowflake_)\w+_scan")
 """The scan of a database takes a connection first, and then names a table."""
 _NAMING_OPTIONS = frozenset({"names", "column_names", "columns"})
 

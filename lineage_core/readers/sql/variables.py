@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_core.model import ALL, Name, Space
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import VALUE
 from lineage_core.readers.branches import merged
 from lineage_core.readers.placeholders import revealed
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MOST_TEXTS = 8
 """A variable that may be more strings than this counts as unknown text."""
 _COLLECTION_METHODS = frozenset({"first", "last", "count"})
-_SCALAR_TYPE = re.compile(
+_SCALAR_TYPE = lazy_regex(
     r"\s*(?:CONSTANT\s+)?(?:.*%TYPE|N?(?:VAR)?CHAR(?:2|ACTER)?|(?:BIG|SMALL|TINY|MEDIUM|BYTE)?INT\d*|(?:\w+_)?INTEGER"
     r"|(?:BIG)?NUMERIC|NUMBER|DEC|DECIMAL|FLOAT\d*|REAL|DOUBLE|(?:SMALL)?MONEY|DATE|(?:SMALL)?DATETIME\w*|TIME(?:TZ)?"
     r"|TIMESTAMP\w*|INTERVAL|\w*TEXT|STRING|BOOL|BOOLEAN|BIT|BYTE[AS]|(?:VAR)?BINARY|N?[BC]LOB|RAW|UUID|JSONB?|XML"

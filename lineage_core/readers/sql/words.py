@@ -6,20 +6,21 @@ import re
 from collections.abc import Callable, Collection, Iterator
 
 from lineage_core.model.letter_case import fold_case
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import DIALECTS, GENERIC, Dialect
 from lineage_core.readers.language import Word
 from lineage_core.readers.sql.scripts.text.masks import masker_for
 
-_WORD = re.compile(r"""'_*'|"_*"|[\w@#$]+|<>|[!<>]=|[^\s;\0]""")
-_OPTIONAL = re.compile(r"AS\b|(?:INNER|OUTER)\s+JOIN\b")
-_BODY = re.compile(r"(\$\w*\$)(.*)\1", re.DOTALL)
-_TEMPLATE_COMMENT = re.compile(r"\{#\s.*?#\}", re.DOTALL)
+_WORD = lazy_regex(r"""'_*'|"_*"|[\w@#$]+|<>|[!<>]=|[^\s;\0]""")
+_OPTIONAL = lazy_regex(r"AS\b|(?:INNER|OUTER)\s+JOIN\b")
+_BODY = lazy_regex(r"(\$\w*\$)(.*)\1", re.DOTALL)
+_TEMPLATE_COMMENT = lazy_regex(r"\{#\s.*?#\}", re.DOTALL)
 
 _TO_CASE = {"lower": str.lower, "upper": str.upper, None: None}
-_NAME = re.compile(r""""_*"|[\w$]++""")
+_NAME = lazy_regex(r""""_*"|[\w$]++""")
 _STEP = rf"\.(?:{_NAME.pattern})|\[[^][]*+\]"
-_COLON_PATH = re.compile(rf"""(?<=[\w")\]]):(?:{_NAME.pattern})(?:{_STEP})*+""")
-_DOT_PATH = re.compile(rf"(?<![\w$])(?:{_NAME.pattern})(?:{_STEP})++")
+_COLON_PATH = lazy_regex(rf"""(?<=[\w")\]]):(?:{_NAME.pattern})(?:{_STEP})*+""")
+_DOT_PATH = lazy_regex(rf"(?<![\w$])(?:{_NAME.pattern})(?:{_STEP})++")
 
 
 def split_words(text: str, dialect: str, columns: Collection[str] = ()) -> Iterator[Word]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from lineage_core.model import Call, InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.expansions import called
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText, Shown
@@ -30,11 +30,11 @@ AUDIT, MODELS_AUDIT = "sqlmesh audit:", "sqlmesh audit of a model:"
 """Followed by its name, the notes of a file that defines an audit, and of one whose audit needs a model."""
 
 _OPERATION = "sqlmesh_audit"
-_OF_THE_MODEL = re.compile(
+_OF_THE_MODEL = lazy_regex(
     r"columns?(?:_[ab])?|criteria|condition|partition_clause|(?:lower_bound|upper_bound|source|target)_column"
 )
 """The parameters of the built-in audits that take the model's columns."""
-_QUALIFIED_COLUMN = re.compile(r"(?<![\w.])((?:\w+\.){2,3})\w+(?!\w|\s*\()")
+_QUALIFIED_COLUMN = lazy_regex(r"(?<![\w.])((?:\w+\.){2,3})\w+(?!\w|\s*\()")
 
 MakeExpander = Callable[[Mapping[str, str]], StatementExpander]
 """Makes an expander that has these variables besides the project's."""

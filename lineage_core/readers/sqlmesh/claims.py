@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.claims import Claim, Claims, FileInProjects
 
 CONFIG_FILES = ("config.yaml", "config.yml", "config.py")
 HEADER = r"(?is)\A(?:\s++|--[^\n]*+|/\*.*?\*/)*+(?:model|audit|metric)\s*\("
 """How a file of definitions starts."""
 
-UNIT_TEST = re.compile(r"(?:.*/)?tests/(?:.*/)?test[^/]*\.ya?ml")
+UNIT_TEST = lazy_regex(r"(?:.*/)?tests/(?:.*/)?test[^/]*\.ya?ml")
 
 _FOLDERS = frozenset({"models", "audits", "metrics"})
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sqlmesh.syntax import closing_bracket
 
 CLAUSES = {
@@ -18,14 +17,14 @@ CLAUSES = {
 """The macros that start a clause if their condition holds, as in `@WHERE(@strict) paid`."""
 
 _JOIN_WORDS = r"(?:\b(?:NATURAL|INNER|LEFT|RIGHT|FULL|CROSS|OUTER|SEMI|ANTI)\s+)*"
-_NEXT_CLAUSE = re.compile(
+_NEXT_CLAUSE = lazy_regex(
     rf"[();]|{_JOIN_WORDS}@?\bJOIN\b|@?\b(?:WHERE|(?:GROUP|ORDER)[\s_]+BY|HAVING|QUALIFY|WINDOW|LIMIT|UNION|INTERSECT)\b"
     r"|\bEXCEPT\b|\Z"
 )
-_MAIN_QUERY = re.compile(r"[();]|\bSELECT\b|\Z")
-_BEFORE_JOIN = re.compile(rf"{_JOIN_WORDS}\Z")
-_COMMA_AFTER = re.compile(r"\s*,")
-_AWAITS_A_CONDITION = re.compile(r"\b(?:WHERE|HAVING|QUALIFY|ON|AND|OR)\Z")
+_MAIN_QUERY = lazy_regex(r"[();]|\bSELECT\b|\Z")
+_BEFORE_JOIN = lazy_regex(rf"{_JOIN_WORDS}\Z")
+_COMMA_AFTER = lazy_regex(r"\s*,")
+_AWAITS_A_CONDITION = lazy_regex(r"\b(?:WHERE|HAVING|QUALIFY|ON|AND|OR)\Z")
 
 
 def clause_extent(mask: str, macro: str, start: int, end: int) -> tuple[int, int]:

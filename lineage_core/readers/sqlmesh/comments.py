@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from lineage_core.model import Combine, Operation, Output
+from lineage_core.model.regexes import lazy_regex
 
-_COMMENT = re.compile(r"--([^\n]*)|/\*(.*?)\*/", re.DOTALL)
-_LEADING = re.compile(rf"(?:\s++|{_COMMENT.pattern})*+", re.DOTALL)
-_TRAILING = re.compile(rf"[ \t]*,?[ \t]*(?:{_COMMENT.pattern})", re.DOTALL)
+_COMMENT = lazy_regex(r"--([^\n]*)|/\*(.*?)\*/", re.DOTALL)
+_LEADING = lazy_regex(rf"(?:\s++|{_COMMENT.pattern})*+", re.DOTALL)
+_TRAILING = lazy_regex(rf"[ \t]*,?[ \t]*(?:{_COMMENT.pattern})", re.DOTALL)
 
 
 def comment_above(text: str) -> str:

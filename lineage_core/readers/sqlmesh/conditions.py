@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import operator
-import re
 from collections.abc import Callable
 from typing import Any
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
-_TOKEN = re.compile(r"'_*'|[\w.]+|<>|[<>!=]=|\S")
+_TOKEN = lazy_regex(r"'_*'|[\w.]+|<>|[<>!=]=|\S")
 _IN_PYTHON = {"=": "==", "<>": "!=", "TRUE": "True", "FALSE": "False", "NULL": "None"}
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Eq: operator.eq,

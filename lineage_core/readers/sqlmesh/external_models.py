@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.formats.json_text import as_list, as_object
 from lineage_core.model import Description, Field, InputError, Layout, Name, Program
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.sql.defining_files import Documentation
 from lineage_core.readers.sqlmesh.claims import UNIT_TEST
 from lineage_core.readers.yaml_files import YamlMap, load_yaml
 
-_NAME_PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^]]*)\]|([^.]+)')
+_NAME_PART = lazy_regex(r'"([^"]*)"|`([^`]*)`|\[([^]]*)\]|([^.]+)')
 
 
 def read(source: SourceFile, lookup: Lookup) -> Program:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from inspect import signature
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.expansions import FilePass, conditional, filled_in
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.placeholders import revealed
@@ -20,11 +21,11 @@ from lineage_core.readers.sqlmesh.variables import MacroVariables, as_name
 from lineage_core.readers.templates import TemplateGap, Unknown
 from lineage_core.readers.templates.unknowns import UnknownResult
 
-_TOKEN = re.compile(r"""@(?P<template>'_*'|"_*")|'_*'|"_*"|@@\w+|(?:[\w$]++|@\{\w+\}|@\w++)++""")
-_CALL = re.compile(r"@(\w+)\s*\(")
-_VARIABLE = re.compile(r"@(\w+)")
-_LAMBDA = re.compile(r"(\w+|\([\w\s,]*\))\s*->(?!>)")
-_AWAITS_A_NAME = re.compile(r"(?:\.|\b(?:FROM|JOIN|INTO|UPDATE|TABLE|VIEW|EXISTS|USING|AS))\s*\Z")
+_TOKEN = lazy_regex(r"""@(?P<template>'_*'|"_*")|'_*'|"_*"|@@\w+|(?:[\w$]++|@\{\w+\}|@\w++)++""")
+_CALL = lazy_regex(r"@(\w+)\s*\(")
+_VARIABLE = lazy_regex(r"@(\w+)")
+_LAMBDA = lazy_regex(r"(\w+|\([\w\s,]*\))\s*->(?!>)")
+_AWAITS_A_NAME = lazy_regex(r"(?:\.|\b(?:FROM|JOIN|INTO|UPDATE|TABLE|VIEW|EXISTS|USING|AS))\s*\Z")
 _MOST_CHARACTERS = 2_000_000
 """In all that the macros of one model give."""
 _CHARACTERS_OF_A_CALL = 100

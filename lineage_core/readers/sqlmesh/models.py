@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from lineage_core.formats.json_text import dig
 from lineage_core.model import Description, Diagnostic, Field, Layout, Name, Operation, Read, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.expansions import FilePass
 from lineage_core.readers.lookup import Lookup, SourceFile
@@ -33,8 +33,8 @@ from lineage_core.readers.sqlmesh.syntax import (
 )
 from lineage_core.readers.sqlmesh.variables import as_name
 
-_ONLY_A_CALL = re.compile(r"@\w+\s*\(\s*\)")
-_COLUMN_NAME = re.compile(r'"_*"|\S+')
+_ONLY_A_CALL = lazy_regex(r"@\w+\s*\(\s*\)")
+_COLUMN_NAME = lazy_regex(r'"_*"|\S+')
 
 
 @dataclass(frozen=True)

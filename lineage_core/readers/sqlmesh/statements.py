@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.expansions import FilePass
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText
@@ -23,7 +23,7 @@ from lineage_core.readers.templates import Unknown, expand, macros_in
 JINJA_MACRO = "sqlmesh macro:"
 """Followed by its name, the note of a file that defines a Jinja macro."""
 
-_DEFINITION = re.compile(r"@DEF\s*\(")
+_DEFINITION = lazy_regex(r"@DEF\s*\(")
 
 
 class StatementExpander:

@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
-_JINJA_START = re.compile(r"\bJINJA_(QUERY|STATEMENT)_BEGIN\s*;")
-_JINJA_END = re.compile(r"(?i)\bJINJA_END\b\s*;?|\Z")
-_HEADER = re.compile(r"(MODEL|AUDIT|METRIC)\s*\(")
-_VIRTUAL_MARK = re.compile(r"ON_VIRTUAL_UPDATE_(?:BEGIN|END)")
-_BRACKET_OR_COMMA = re.compile(r"[][(){},]")
-_LIST = re.compile(r"(?:ARRAY\s*)?[\[(]")
-_KEY = re.compile(r'\w+|"_*"')
-_CALL = re.compile(r"([\w.]+)\s*(\()?")
-_KEYWORD_ARGUMENT = re.compile(r"(\w+)\s*:=")
+_JINJA_START = lazy_regex(r"\bJINJA_(QUERY|STATEMENT)_BEGIN\s*;")
+_JINJA_END = lazy_regex(r"(?i)\bJINJA_END\b\s*;?|\Z")
+_HEADER = lazy_regex(r"(MODEL|AUDIT|METRIC)\s*\(")
+_VIRTUAL_MARK = lazy_regex(r"ON_VIRTUAL_UPDATE_(?:BEGIN|END)")
+_BRACKET_OR_COMMA = lazy_regex(r"[][(){},]")
+_LIST = lazy_regex(r"(?:ARRAY\s*)?[\[(]")
+_KEY = lazy_regex(r'\w+|"_*"')
+_CALL = lazy_regex(r"([\w.]+)\s*(\()?")
+_KEYWORD_ARGUMENT = lazy_regex(r"(\w+)\s*:=")
 
 Properties = dict[str, SqlText]
 """By name in lower case."""

@@ -6,13 +6,14 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 from lineage_core.readers.sqlmesh.sql_macros import quoted_name
 from lineage_core.readers.sqlmesh.syntax import plain_value
 from lineage_core.readers.templates import Unknown
 
-_REFERENCE = re.compile(r"@\{(\w+)\}|(?<![^\W_])@(\w+)|@(\w+)")
+_REFERENCE = lazy_regex(r"@\{(\w+)\}|(?<![^\W_])@(\w+)|@(\w+)")
 """The last form follows a letter, as Oracle's `orders@link` does."""
 
 

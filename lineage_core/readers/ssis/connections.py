@@ -10,6 +10,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from lineage_core.model import Name, Program, Space
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.servers import Server
 from lineage_core.readers.connection_strings import connection_settings
 from lineage_core.readers.dialects import dialect_of_product
@@ -30,8 +31,8 @@ _PRODUCTS = {
 }
 _FILE_KINDS = ("FLATFILE", "MULTIFLATFILE", "FILE", "MULTIFILE", "CACHE")
 _PLACE_PROPERTIES = ("ConnectionString", "ServerName", "InitialCatalog", "ExcelFilePath")
-_OFFICE = re.compile(r"excel|microsoft\.(?:jet|ace)\.")
-_THIS_MACHINE = re.compile(r"\A(?:\.|\(local\)|localhost|127\.0\.0\.1)(?:\Z|(?=\\))")
+_OFFICE = lazy_regex(r"excel|microsoft\.(?:jet|ace)\.")
+_THIS_MACHINE = lazy_regex(r"\A(?:\.|\(local\)|localhost|127\.0\.0\.1)(?:\Z|(?=\\))")
 
 
 @dataclasses.dataclass(frozen=True)

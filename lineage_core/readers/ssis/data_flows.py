@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.ssis import endpoints, transformations
 from lineage_core.readers.ssis.elements import Element
 from lineage_core.readers.ssis.package import OpenPackage
@@ -40,7 +40,7 @@ _COMPONENTS: tuple[tuple[str, Callable[[ComponentStep], None], str], ...] = (
 )
 """The kind of operation, its reader, and the names of Microsoft's classes."""
 _READERS = {name.lower(): (kind, read) for kind, read, names in _COMPONENTS for name in names.split()}
-_CLASS = re.compile(r"(?:Microsoft|DTSAdapter|DTSTransform)\.(?:SqlServer\.Dts\.Pipeline\.)?(\w+)(?:\.\d+|,.*)?")
+_CLASS = lazy_regex(r"(?:Microsoft|DTSAdapter|DTSTransform)\.(?:SqlServer\.Dts\.Pipeline\.)?(\w+)(?:\.\d+|,.*)?")
 
 
 def _class_of(component: Element) -> str:

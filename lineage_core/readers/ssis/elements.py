@@ -17,15 +17,16 @@ from xml.parsers import expat
 from msgspec.structs import replace
 
 from lineage_core.model import InputError, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import Edit, MappedText, Shown
 
-MARKUP = re.compile(
+MARKUP = lazy_regex(
     r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>
     |<(?P<closing>/)?(?:[\w.-]++:)?(?P<tag>[\w.-]++)(?P<attributes>(?:[^<>"'/]++|"[^"]*+"|'[^']*+')*+)(?P<empty>/)?>""",
     re.DOTALL | re.VERBOSE,
 )
-ATTRIBUTE = re.compile(r"""(?:(?P<prefix>[\w.-]++):)?(?P<name>[\w.-]++)\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+')""")
-_ESCAPE = re.compile(r"<!\[CDATA\[(?P<literal>.*?)\]\]>|<!--.*?-->|(?:&#(?:xD|13);)?&#?\w+;", re.DOTALL)
+ATTRIBUTE = lazy_regex(r"""(?:(?P<prefix>[\w.-]++):)?(?P<name>[\w.-]++)\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+')""")
+_ESCAPE = lazy_regex(r"<!\[CDATA\[(?P<literal>.*?)\]\]>|<!--.*?-->|(?:&#(?:xD|13);)?&#?\w+;", re.DOTALL)
 ARROW = " ← "
 """It marks what `Element.reading` made."""
 TABLE_SETTINGS = ("OpenRowset", "TableOrViewName", "BulkInsertTableName", "TableName")

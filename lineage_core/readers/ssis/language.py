@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import Text
 from lineage_core.readers.language import Language, Word
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.sql.language import SqlLanguage
 from lineage_core.readers.ssis.elements import ARROW, ATTRIBUTE, MARKUP, unescaped
 
-_NOISE = re.compile(
+_NOISE = lazy_regex(
     r"""(?x) DesignTimeProperties | LoggingOptions | LogProviders? | PackageVariable | BinaryItem
     | externalMetadataColumns?
     | refId | id | ID | DTSID | IDREF | xmlns | space | [Dd]escription | contactInfo | TaskContact | ThreadHint
@@ -22,11 +23,11 @@ _NOISE = re.compile(
     | [Dd]efaultBuffer\w+ | autoAdjustBufferSize | engineThreads | \w+TempStoragePath"""
 )
 """Elements, attributes and properties that the designer rewrites by itself, or that have no bearing on data."""
-_GATHERING = re.compile(r"ObjectData|[Pp]roperties|\w*(?:Columns|puts|ables|ents|[Cc]onnections|Managers|paths)")
+_GATHERING = lazy_regex(r"ObjectData|[Pp]roperties|\w*(?:Columns|puts|ables|ents|[Cc]onnections|Managers|paths)")
 _SQL = frozenset({"SqlCommand", "SqlCommandParam", "SqlStatementSource"})
 _COLUMNS = ("inputColumn", "outputColumn")
 _GUID = r"\{[0-9A-Fa-f]{8}-[-0-9A-Fa-f]{27}\}"
-_VALUE_WORD = re.compile(rf"""(?P<noise>{_GUID}|\bPackage\\(?:[^\\\[\]{{}}"]*+\\)*+)|"(?:[^"\\]|\\.)*+"|\w+|\S""")
+_VALUE_WORD = lazy_regex(rf"""(?P<noise>{_GUID}|\bPackage\\(?:[^\\\[\]{{}}"]*+\\)*+)|"(?:[^"\\]|\\.)*+"|\w+|\S""")
 
 
 class PackageLanguage(Language):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from msgspec.structs import replace
 
 from lineage_core.model import Certainty, Effect, Mode, Name, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets.masking import mask_secrets
 from lineage_core.model.words import words_of
 from lineage_core.readers.mapped_text import MappedText
@@ -17,14 +16,14 @@ from lineage_core.readers.ssis.package import OpenPackage
 from lineage_core.readers.ssis.streams import ComponentStep
 from lineage_core.readers.ssis.variables import variables_set_in
 
-_SENDS_SQL = re.compile(r"(?i)\b(?:Sql|OleDb|Odbc|Oracle|MySql|Npgsql|Db)(?:Command|DataAdapter|BulkCopy)\b|\bADODB\b")
-_RUNS_SQL = re.compile(r"(?i)\b(?:sqlcmd|osql|dtexec|sqlplus|psql)\b")
-_QUOTED_NAME = re.compile(r'"([^"\n]++)"')
-_LOCKS_FOR_WRITING = re.compile(r'(?i)\bLock(?:One)?ForWrite\s*\(\s*"([^"\n]++)"')
-_PROJECT_FILE = re.compile(r"\s*(?:<\?xml|<Project\b|<root\b|<c:Project\b|[\w+/=\s]{200})")
+_SENDS_SQL = lazy_regex(r"(?i)\b(?:Sql|OleDb|Odbc|Oracle|MySql|Npgsql|Db)(?:Command|DataAdapter|BulkCopy)\b|\bADODB\b")
+_RUNS_SQL = lazy_regex(r"(?i)\b(?:sqlcmd|osql|dtexec|sqlplus|psql)\b")
+_QUOTED_NAME = lazy_regex(r'"([^"\n]++)"')
+_LOCKS_FOR_WRITING = lazy_regex(r'(?i)\bLock(?:One)?ForWrite\s*\(\s*"([^"\n]++)"')
+_PROJECT_FILE = lazy_regex(r"\s*(?:<\?xml|<Project\b|<root\b|<c:Project\b|[\w+/=\s]{200})")
 """How a script's project files and its compiled code start."""
-_VARIABLE = re.compile(r"\$?\w+::\w+")
-_GUID = re.compile(r"\{[-0-9A-Fa-f]{36}\}")
+_VARIABLE = lazy_regex(r"\$?\w+::\w+")
+_GUID = lazy_regex(r"\{[-0-9A-Fa-f]{36}\}")
 _PORTS = ("inputs", "outputs")
 
 

@@ -15,23 +15,24 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 
 if TYPE_CHECKING:
     from lineage_core.readers.templates.rendering import Place
 
-_TAG = re.compile(r"\{#.*?(?:#\}|\Z)|\{\{.*?(?:\}\}|\Z)|\{%[-+]?\s*(?P<keyword>\w*).*?(?:%\}|\Z)", re.DOTALL)
-_BINDING = re.compile(
+_TAG = lazy_regex(r"\{#.*?(?:#\}|\Z)|\{\{.*?(?:\}\}|\Z)|\{%[-+]?\s*(?P<keyword>\w*).*?(?:%\}|\Z)", re.DOTALL)
+_BINDING = lazy_regex(
     r"\{%[-+]?\s*(?:set\s([\w\s,.]+)=|for\s([\w\s,]+?)\sin\s|macro\s+\w+\s*\((?P<parameters>.*)\))", re.S
 )
-_STRING = re.compile(r"'[^']*'|\"[^\"]*\"")
-_PART_OF_A_CHOICE = re.compile(rf"{_STRING.pattern}|\b(?:if|else)\b|\w=(?!=)|\w\s+=(?!=)")
-_SQL_WITHOUT_NAMES = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'", re.DOTALL)
-_MAKES_NO_SQL = re.compile(r"\{#|\{%[-+]?\s*(?:el)?if\b|\b(?:exceptions\.\w+|log|print|config)\s*\(")
-_NAMES_NO_COLUMN = re.compile(
+_STRING = lazy_regex(r"'[^']*'|\"[^\"]*\"")
+_PART_OF_A_CHOICE = lazy_regex(rf"{_STRING.pattern}|\b(?:if|else)\b|\w=(?!=)|\w\s+=(?!=)")
+_SQL_WITHOUT_NAMES = lazy_regex(r"--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'", re.DOTALL)
+_MAKES_NO_SQL = lazy_regex(r"\{#|\{%[-+]?\s*(?:el)?if\b|\b(?:exceptions\.\w+|log|print|config)\s*\(")
+_NAMES_NO_COLUMN = lazy_regex(
     r"""\b(?:ref|source)\s*\([^()]*\)|\b(?:env_)?var\s*\(\s*['"][^'"]*['"]|[=!]=\s*['"][^'"]*['"]"""
 )
-_PRINTED_CALL = re.compile(r"\{\{[-+\s]*(?!dbt\.|(?:ref|source|var|env_var|return)\b)[\w.]+\s*\([^'\"]*\Z")
+_PRINTED_CALL = lazy_regex(r"\{\{[-+\s]*(?!dbt\.|(?:ref|source|var|env_var|return)\b)[\w.]+\s*\([^'\"]*\Z")
 
 
 class Basis(Enum):

@@ -6,9 +6,9 @@ Any other use is a gap.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.stand_ins import StandIn, has_stand_in, stand_ins_in
 from lineage_core.readers.templates.rendering import Rendering, TemplateGap, current_rendering
@@ -21,10 +21,10 @@ LOOP_COUNTS = {"index": 1, "index0": 0, "revindex": 1, "revindex0": 0, "length":
 
 _BY_POSITION = "This goes by the number or the order of a relation's columns, which only the warehouse knows."
 _COUNT = str(Unknown("loop.index"))
-_SET_OPERATOR = re.compile(
+_SET_OPERATOR = lazy_regex(
     r"(?i)(?<![¦·])\b(?:union|intersect|minus|except(?!\s*\())\b(?!(?:\s+all|\s+distinct)?\s+by\s+name)"
 )
-_USES_POSITIONS = re.compile(r"(?i)\binsert\s|\b(?:group|order)\s+by\s+\d")
+_USES_POSITIONS = lazy_regex(r"(?i)\binsert\s|\b(?:group|order)\s+by\s+\d")
 
 
 class ColumnCount(int):

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.templates.plain import GO_ROOT
 
-_ACTION = re.compile(
+_ACTION = lazy_regex(
     r"""\{\{(?P<left>-\s)?\s*+
     (?P<code>/\*(?:(?!\{\{/\*).)*?\*/|(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|[^{}"`])*?)\s*(?P<right>(?<=\s)-)?\}\}""",
     re.DOTALL | re.VERBOSE,
 )
-_WORD = re.compile(r""""(?:[^"\\]|\\.)*+"|`[^`]*+`|[()|]|[^\s()|]+""")
-_KEYWORD = re.compile(r"(?:else\s+if|if|else|end|range|with|define|block|template|break|continue)\b|")
-_ASSIGNMENT = re.compile(r"(?:\$(?P<key>\w+)\s*,\s*)?\$(?P<name>\w+)\s*:?=\s*(?P<value>.*)", re.DOTALL)
+_WORD = lazy_regex(r""""(?:[^"\\]|\\.)*+"|`[^`]*+`|[()|]|[^\s()|]+""")
+_KEYWORD = lazy_regex(r"(?:else\s+if|if|else|end|range|with|define|block|template|break|continue)\b|")
+_ASSIGNMENT = lazy_regex(r"(?:\$(?P<key>\w+)\s*,\s*)?\$(?P<name>\w+)\s*:?=\s*(?P<value>.*)", re.DOTALL)
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "and": "and", "or": "or"}
 _FILTERS = {"len": "length", "upper": "upper", "lower": "lower", "trim": "trim", "toString": "string"}
 

@@ -19,6 +19,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import ALL
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 from lineage_core.readers.templates.rendering import Reach, TemplateGap
@@ -32,7 +33,7 @@ _LETTER = rf"[\w{disguised(chr(0))}-{disguised(chr(127))}$]"
 _OPENING, _CLOSING = disguised("{{ "), disguised(" }}")
 _KEYWORD = "(?i:select|from|where|and|or|order|group|by|union|as|when|then|else|end)"
 """A tag that strips white space may leave one of these touching a placeholder."""
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     rf"""--[^\n]*|^\#[^\n]*|/\*.*?(?:\*/|\Z)
     |(?P<token>\$\w*\$|'(?:[^'\\]|\\.)*+'|"[^"]*+"|`[^`]*+`
     |{_KEYWORD}(?={_OPENING})|{_OPENING}{_LETTER}*?{_CLOSING}(?={_KEYWORD}(?!{_LETTER}))|{_LETTER}+|::|\S)""",
@@ -56,17 +57,17 @@ _BEFORE_A_VALUE = (
     | {"CASE", "WHEN", "THEN", "ELSE", "BY", "FROM", "RETURN", "RETURNING", *"(+-/%<>=|&^[!~"}
 )
 _BEFORE_A_CONSTANT = frozenset({"LIMIT", "OFFSET", "TOP", "INTERVAL", "ZONE", "ESCAPE", "COLLATE", ".", ":"})
-_ONLY_PICKS_ROWS = re.compile(
+_ONLY_PICKS_ROWS = lazy_regex(
     r"(?i)where|filter|cond|predicate|limit|order|group|partition|sample|hint|option|propert|increment"
 )
-_NAME_IN_ARGUMENT = re.compile(r"'[^']*'|(?<![\w.%])(?P<name>[^\W\d]\w*+(?:\.\w++)?+)(?![.\w]|\s*\()")
+_NAME_IN_ARGUMENT = lazy_regex(r"'[^']*'|(?<![\w.%])(?P<name>[^\W\d]\w*+(?:\.\w++)?+)(?![.\w]|\s*\()")
 NO_COLUMNS = (
     _CLAUSES
     | _BEFORE_A_VALUE
     | {"AS", "END", "NULL", "TRUE", "FALSE", "ASC", "DESC", "OVER", "PARTITION", "INTERVAL", "NONE"}
 )
 """The words of a query that are never taken for a column."""
-_ROWS_BY_SELECT_ITEMS = re.compile(
+_ROWS_BY_SELECT_ITEMS = lazy_regex(
     r"(?i)\bselect\s+distinct\b|\b(?:group|order)\s+by\s+(?:all\b|(?:[\w.]++\s*+,\s*+)*\d)"
 )
 

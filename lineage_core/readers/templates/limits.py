@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Mapping
+
+from lineage_core.model.regexes import lazy_regex
 
 MOST_TAGS = 20_000
 MOST_STEPS = 500_000
@@ -17,9 +18,9 @@ MOST_BITS = 4_096
 
 _ITEM_SIZE = 8
 _ITEMS_IN_A_STEP, _CHARACTERS_IN_A_STEP = 10, 2_000
-_NUMBER = re.compile(r"\d+")
-_PERCENT_FIELD = re.compile(r"%|(?<=[%)])[-+ #\d.*]+")
-_BRACE_FIELD = re.compile(r"\{((?:[^{}]|\{[^{}]*+\})*+)\}")
+_NUMBER = lazy_regex(r"\d+")
+_PERCENT_FIELD = lazy_regex(r"%|(?<=[%)])[-+ #\d.*]+")
+_BRACE_FIELD = lazy_regex(r"\{((?:[^{}]|\{[^{}]*+\})*+)\}")
 _TAKES_A_WIDTH = frozenset(
     {"batch", "center", "expandtabs", "indent", "ljust", "rjust", "round", "slice", "to_bytes", "tojson", "zfill"}
 )

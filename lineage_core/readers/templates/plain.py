@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.templates.macros import return_from_macro
 from lineage_core.readers.templates.rendering import current_rendering
 from lineage_core.readers.templates.unknowns import Unknown, UnsetName, label_of, label_of_arguments
@@ -16,7 +17,7 @@ GO_ROOT = "_"
 
 _HOLDERS = ("params.", "var.value.", ".")
 """The value of `x` also fills `params.x`."""
-_OF_A_SCHEDULER = re.compile(r"(?:macros|dag_run|ti|task_instance|\w*_date|data_interval_\w+)\.")
+_OF_A_SCHEDULER = lazy_regex(r"(?:macros|dag_run|ti|task_instance|\w*_date|data_interval_\w+)\.")
 """Airflow's objects, whose methods give dates and other plain values. They are no missing macros."""
 _NOT_GIVEN = object()
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Operation, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import word_set
 from lineage_core.readers.sql.scripts.affected import affected_by
 from lineage_core.readers.templates.assumptions import Basis, SkippedBranch
@@ -16,9 +16,9 @@ from lineage_core.readers.templates.holes import NO_COLUMNS
 BRANCH_NOT_TAKEN = "branch-not-taken"
 
 _KEYWORDS = NO_COLUMNS | {"UNION", "LEFT", "INNER", "OUTER", "USING"}
-_ANY_COLUMN = re.compile(r"(?i)(?:\A|[,.]|\bselect|\bdistinct)\s*\*")
-_CHANGES_DATA = re.compile(r"(?i)\b(?:insert|update|delete|merge|create|copy|truncate)\s")
-_NAMES_A_MODEL = re.compile(r"\b(?:ref|source)\s*\(([^()]*)")
+_ANY_COLUMN = lazy_regex(r"(?i)(?:\A|[,.]|\bselect|\bdistinct)\s*\*")
+_CHANGES_DATA = lazy_regex(r"(?i)\b(?:insert|update|delete|merge|create|copy|truncate)\s")
+_NAMES_A_MODEL = lazy_regex(r"\b(?:ref|source)\s*\(([^()]*)")
 _MESSAGES = {
     Basis.STATED: "This branch is not read, since it takes another value of a variable than the project gives it.",
     Basis.GUESSED: "This branch is not read, since an environment variable is taken to have its default, or a table or"

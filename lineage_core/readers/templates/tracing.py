@@ -6,7 +6,6 @@ string that Python makes from a traced one is plain, and counts as written at th
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,9 +13,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lineage_core.model import Call, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Origin, Piece, Shown
 
-_HOLDS_A_STATEMENT = re.compile(r"(?i)\b(?:select|insert|update|delete|merge|create)\s")
+_HOLDS_A_STATEMENT = lazy_regex(r"(?i)\b(?:select|insert|update|delete|merge|create)\s")
 
 
 class Printed(NamedTuple):

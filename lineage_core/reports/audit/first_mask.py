@@ -5,6 +5,8 @@ It only serves to check those digests. Nothing that it returns is shown.
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
+
 _QUOTED = r"'(?:[^'\n]|'')*'|\"[^\"\n]*\""
 _KEY = (
     r"(?:[a-z]{0,12}?(?:passw(?:or)?d|pwd)|(?:db|ora|sql|user)?(?:pass|pw)|passphrase|encryptkey"
@@ -14,7 +16,7 @@ _KEY = (
 )
 _ARITHMETIC = r"[\d.]{1,3}(?![^\s;,)])|[a-z_]+\ ?[*/]\ ?[\w.]+\ ?;"
 """`pass = 1` and `pw = wt*2;` are logic, which a reader needs to see."""
-_SECRETS = re.compile(
+_SECRETS = lazy_regex(
     rf"""
       (?<![a-z]) {_KEY} (?: ['"] (?=\s*[=:]) )? \s* (?: => | := | = | : )? \s* [ne]? (?P<quoted> {_QUOTED} )
     | (?<![a-z]) {_KEY} [ \t]+ n?(?:var)?char2? (?: \(\w+\) )? \s* (?: :?= | default ) \s* n? (?P<declared> {_QUOTED} )

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from importlib.resources import files
 from itertools import pairwise
 from typing import TypeAlias
 from xml.etree.ElementTree import Element, SubElement
 
+from lineage_core.model.regexes import lazy_regex
+
 CHARACTER_WIDTH = 7.3
 
 Point: TypeAlias = tuple[float, float]
 
-_NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+_NOT_IN_XML = lazy_regex("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
 def sheet(width: float, height: float) -> Element:

@@ -12,7 +12,6 @@ A dbt model's macros and variables show in its expansion. Only if that has a gap
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from lineage_core.model import Asset
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import CALL
 from lineage_core.model.words import words_of
 from lineage_core.services.comparison.facts.divided_files import DividedFile, divided_files
@@ -29,9 +29,9 @@ from lineage_core.services.comparison.facts.side_facts import SideFacts
 from lineage_core.services.comparison.facts.statements import ComparedStatement
 from lineage_core.store.files import Location
 
-_VARIABLE = re.compile(r"(?<!: )[@&:$] ?(?:[({] )?(\w+)")
+_VARIABLE = lazy_regex(r"(?<!: )[@&:$] ?(?:[({] )?(\w+)")
 """As in `@n`, `&n`, `:n` and `$(n)`, in words that are joined by spaces."""
-_FORMAT_WITH_WIDTH = re.compile(r"\b([^\W\d]\w*?)\d+\.\d*(?: |$)")
+_FORMAT_WITH_WIDTH = lazy_regex(r"\b([^\W\d]\w*?)\d+\.\d*(?: |$)")
 
 
 class SurroundingCode(NamedTuple):

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from lineage_core.model import Notice, Severity
 from lineage_core.model.check_settings import CheckRule
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.services.checking.checked_side import Breach, CheckedSide
 
 T = TypeVar("T")
 
-_NUMBER = re.compile(r"\b\d+\b")
+_NUMBER = lazy_regex(r"\b\d+\b")
 
 
 def new_breaches(before: Sequence[Breach], now: Sequence[Breach]) -> list[Breach]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lineage_core.model import Notice, Severity
 from lineage_core.model.completeness import UNREAD_FILE
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.settings import SETTINGS_FILE
 from lineage_core.readers import reader_named, tool_claims
 from lineage_core.readers.catalog import FileRole
@@ -20,7 +21,7 @@ from lineage_core.services.refresh.inventory import take_inventory
 from lineage_core.store import Skip, Store
 
 _MOST_BYTES_HASHED = 100_000_000
-_COMMENT_OR_BLANK = re.compile(rb"(?m)^[ \t\r]*(?:#.*)?(?:\n|\Z)")
+_COMMENT_OR_BLANK = lazy_regex(rb"(?m)^[ \t\r]*(?:#.*)?(?:\n|\Z)")
 
 
 class _Digest(NamedTuple):

@@ -14,6 +14,7 @@ from lineage_core.model import ALL, Asset, Direction, NameLookupError
 from lineage_core.model.ids import split_temporary_id
 from lineage_core.model.letter_case import Case, fold_case
 from lineage_core.model.paths import path_key
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import without_credentials
 from lineage_core.model.wording import listed
 from lineage_core.services.questions.search import search
@@ -21,7 +22,7 @@ from lineage_core.services.refresh.unread.names import files_holding
 from lineage_core.store import CatalogColumn, Store
 
 _SUGGESTIONS = 8
-_QUOTED_PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]')
+_QUOTED_PART = lazy_regex(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]')
 
 
 def find(store: Store, name: str) -> Node:

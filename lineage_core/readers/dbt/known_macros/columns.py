@@ -10,7 +10,6 @@ and one for all the other columns, and each of them passes or fails the test for
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
@@ -18,6 +17,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.relations import DbtRelation
 from lineage_core.readers.stand_ins import NameTest, StandIn, has_stand_in
 from lineage_core.readers.templates import Unknown, current_rendering
@@ -31,7 +31,7 @@ _ABOUT_THE_TYPE = frozenset(
     | {"mode", "numeric_precision", "numeric_scale", "string_size"}
 )
 _NOT_WORKED_OUT = "A relation's columns are picked or renamed here in a way that is not worked out."
-_NAME_PART = re.compile(r'"((?:[^"]|"")*)"|\[([^]]*)\]|([^.`\s]+)')
+_NAME_PART = lazy_regex(r'"((?:[^"]|"")*)"|\[([^]]*)\]|([^.`\s]+)')
 
 
 def table_of(relation: object) -> tuple[str, ...]:

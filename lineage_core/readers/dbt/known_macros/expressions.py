@@ -12,6 +12,7 @@ from collections.abc import Callable
 from inspect import Parameter, Signature
 from typing import Any
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.known_macros.registry import is_known_list
 
 _TRANSFORMATIONS = {
@@ -93,8 +94,8 @@ _OWN_SQL = {
 }
 
 _DEFAULTS = {"delimiter_text": "','", "limit_num": "null"}
-_SIGNATURE = re.compile(r"(\w+)\((.*?)\)")
-_DATE_PART = re.compile(r"(?i)\s*(year|quarter|month|week|day|hour|minute|second)\s*")
+_SIGNATURE = lazy_regex(r"(\w+)\((.*?)\)")
+_DATE_PART = lazy_regex(r"(?i)\s*(year|quarter|month|week|day|hour|minute|second)\s*")
 
 
 def string_literal(text: object) -> str:

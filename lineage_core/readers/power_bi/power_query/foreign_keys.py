@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
 from lineage_core.model import Effect, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames import columns
 from lineage_core.readers.frames.columns import Column
 from lineage_core.readers.frames.frame import Frame
 from lineage_core.readers.frames.log import FrameLog
 from lineage_core.readers.power_bi.power_query.values import MTable, as_table
 
-_LINK = re.compile(r"(?:(?P<schema>[^.]+)\.)?(?P<table>.+?)(?:\((?P<key>[^()]+)\))?")
+_LINK = lazy_regex(r"(?:(?P<schema>[^.]+)\.)?(?P<table>.+?)(?:\((?P<key>[^()]+)\))?")
 """What a connector calls such a column: `Customer`, `Sales.Customer` or `DimDate(ShipDateKey)`."""
 
 

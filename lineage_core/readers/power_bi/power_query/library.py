@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from lineage_core.model import Effect, Span
 from lineage_core.model.letter_case import Case
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import dialect_of_product
 from lineage_core.readers.frames import columns, steps
 from lineage_core.readers.frames.columns import Column, FrameGap
@@ -53,14 +53,14 @@ _DOCUMENTS = frozenset(
     {"Csv.Document", "Json.Document", "Parquet.Document", "Xml.Document", "Xml.Tables", "Excel.Workbook"}
     | {"Pdf.Tables", "DeltaLake.Table", "Binary.Buffer", "Binary.Decompress", "Table.FromRecords"}
 )
-_COMPUTES = re.compile(
+_COMPUTES = lazy_regex(
     r"#|(?:Binary|BinaryFormat|Byte|Character|Combiner|Comparer|Currency|Date|DateTime|DateTimeZone|Decimal|Double"
     r"|Duration|Error|Function|Guid|Int\d+|Json|Csv|Xml|Excel|Parquet|Lines|List|Logical|Number|Percentage|Record"
     r"|Replacer|Single|Splitter|Table|Text|Time|Type|Uri|Value)\.(?!CurrentWorkbook)"
 )
-_GIVES_NO_TABLE = re.compile(r"Table\.(?:From|To|Contains|Matches|Position|FirstValue)")
+_GIVES_NO_TABLE = lazy_regex(r"Table\.(?:From|To|Contains|Matches|Position|FirstValue)")
 _ONLY_NAMES = frozenset({"Table.ColumnNames", "Table.HasColumns", "Table.ColumnCount", "Table.ColumnsOfType"})
-_AGGREGATES = re.compile(r"List\.(?:Sum|Average|Min|Max|Count|NonNullCount|Median|StandardDeviation|Product)\Z")
+_AGGREGATES = lazy_regex(r"List\.(?:Sum|Average|Min|Max|Count|NonNullCount|Median|StandardDeviation|Product)\Z")
 _READS_ANYTHING = frozenset(
     {"PowerPlatform.Dataflows", "PowerBI.Dataflows", "AnalysisServices.Database", "AnalysisServices.Databases"}
     | {"Expression.Evaluate"}

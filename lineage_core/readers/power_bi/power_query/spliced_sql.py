@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames.columns import Column
 from lineage_core.readers.mapped_text import MappedText
 
-_BEFORE_A_VALUE = re.compile(r"(?i)(?:[=<>]|\bin\s*\(|\btop\s*\(?|\blimit|\bbetween(?:\s+\S+\s+and)?)\s*\Z")
-_STRING_OR_COMMENT = re.compile(r"--.*|/\*(?s:.*?)\*/|'[^']*+(?:'|(?P<open>\Z))")
+_BEFORE_A_VALUE = lazy_regex(r"(?i)(?:[=<>]|\bin\s*\(|\btop\s*\(?|\blimit|\bbetween(?:\s+\S+\s+and)?)\s*\Z")
+_STRING_OR_COMMENT = lazy_regex(r"--.*|/\*(?s:.*?)\*/|'[^']*+(?:'|(?P<open>\Z))")
 _LOOK_BACK = 80
 
 

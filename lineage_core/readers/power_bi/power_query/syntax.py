@@ -8,13 +8,15 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
-M_TOKEN = re.compile(
+from lineage_core.model.regexes import lazy_regex
+
+M_TOKEN = lazy_regex(
     r"""(?P<comment>//.*|/\*(?s:.*?)(?:\*/|\Z)) | (?P<name>\#"(?:[^"]|"")*+" | \#?[^\W\d]\w*+(?:\.\w++)*+)
     | (?P<text>"(?:[^"]|"")*+") | (?P<number>0[xX]\w++|\d*+\.?\d++(?:[eE][-+]?\d++)?|\d++) | \.\.\.? | => | <[=>] | >=
     | \?\? | \S""",
     re.VERBOSE,
 )
-_ESCAPE = re.compile(r'""|#\((?:cr|lf|tab|#|[0-9A-Fa-f]{4}|[0-9A-Fa-f]{8})(?:,(?:cr|lf|tab))*\)')
+_ESCAPE = lazy_regex(r'""|#\((?:cr|lf|tab|#|[0-9A-Fa-f]{4}|[0-9A-Fa-f]{8})(?:,(?:cr|lf|tab))*\)')
 _CONTROLS = {"cr": "\r", "lf": "\n", "tab": "\t", "#": "#"}
 _RANKS = {
     operator: rank

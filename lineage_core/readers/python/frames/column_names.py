@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lineage_core.model import ALL, Certainty, Match, Pattern, Sieve, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames import columns
 from lineage_core.readers.frames.binding import has_columns_of
 from lineage_core.readers.frames.columns import EACH, Column, ColumnOrder, FrameGap
@@ -25,8 +26,8 @@ from lineage_core.readers.python.libraries.protocol import NativeFunction
 from lineage_core.readers.python.sites import Invocation, Site
 from lineage_core.readers.python.values import String, UnknownTest, Value, text_of
 
-_STAND_IN = re.compile(r"\{column (\d+)\}")
-_PLAIN_STAND_IN = re.compile(r"__column_(\d+)__")
+_STAND_IN = lazy_regex(r"\{column (\d+)\}")
+_PLAIN_STAND_IN = lazy_regex(r"__column_(\d+)__")
 _RESPELLING = frozenset({"lower", "upper", "casefold", "title", "capitalize", "strip", "lstrip", "rstrip"})
 """Names are matched without regard to letter case, and seldom have spaces around them."""
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import Mode, Name
 from lineage_core.model.letter_case import Case
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames.frame import Frame
 from lineage_core.readers.python.frames.frame_values import FrameValue
 from lineage_core.readers.python.frames.reading import frame_log, frame_of_query, frame_of_table
@@ -16,8 +17,8 @@ from lineage_core.readers.python.sql import SqlChannel
 from lineage_core.readers.python.sql.transfers import dotted_name
 from lineage_core.readers.python.values import String, Unknown, Value, alternatives, text_of
 
-_ONE_NAME = re.compile(r"\s*\w+(?:\.\w+)*\s*")
-_AFTER_FROM = re.compile(r"""(?i)(?:\b(?:from|join)\s|,)\s*"?(\w+)\b(?!\s*[.(])""")
+_ONE_NAME = lazy_regex(r"\s*\w+(?:\.\w+)*\s*")
+_AFTER_FROM = lazy_regex(r"""(?i)(?:\b(?:from|join)\s|,)\s*"?(\w+)\b(?!\s*[.(])""")
 
 
 def frame_of_sql(query: Value | None, channel: SqlChannel, site: Site, parameters: Value | None = None) -> Frame:

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.python.containers import Dictionary, Items, data_within
 from lineage_core.readers.python.formatting import concatenated, substituted
@@ -23,13 +24,13 @@ CONNECTION = Methods["DatabaseConnection"]()
 _SQL_KEYWORDS = ("query", "sql", "operation", "statement", "command", "sql_text")
 _VALUE_KEYWORDS = ("vars", "params", "parameters", "args", "vars_list", "seq_of_parameters", "seqparams", "params_seq")
 _OPTIONS = {*_SQL_KEYWORDS, "timeout", "multi", "prepare", "binary", "execution_options", "num_statements"}
-_STARTS_AS_SQL = re.compile(
+_STARTS_AS_SQL = lazy_regex(
     r"(?is)(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+(?:select\b.*\bfrom\s|with\s.*\bas\s*\(|insert\s+(?:\w+\s+){0,2}(?:into|overwrite)\s"
     r"|(?:merge|replace|copy)\s+into\s|update\s.*\bset\s|delete\s+from\s|truncate\s|copy\s.*\b(?:from|to)\s|unload\s*\("
     r"|(?:create|drop|alter|refresh)\s+(?:\w+\s+){0,4}(?:table|view|function|procedure|index|trigger)\b|load\s+data\s"
     r"|(?:call|exec|execute)\s+[\w.]+\s*[(@]|(?:begin|use|set|declare)\b.*;\s*\w)"
 )
-_STANDARD_STREAM = re.compile(r"(?i)\bSTD(?:IN|OUT)\b")
+_STANDARD_STREAM = lazy_regex(r"(?i)\bSTD(?:IN|OUT)\b")
 _SPREADS_VALUES = ("pyodbc", "pypyodbc", "asyncpg")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from lineage_core.model import Mode, Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.python.containers import Items
 from lineage_core.readers.python.libraries.dbapi import DatabaseConnection, composed, statement_of
 from lineage_core.readers.python.libraries.protocol import Library, Methods
@@ -16,11 +17,11 @@ from lineage_core.readers.python.values import NONE, String, Unknown, Value
 
 LIBRARY = Library()
 _DUCK, _RELATION = Methods["DuckConnection"](), Methods["DuckRelation"]()
-_MAY_BE_A_TABLE = re.compile(
+_MAY_BE_A_TABLE = lazy_regex(
     r"""(?i)(?:\b(?:from|join|using|pivot|unpivot|describe|summarize|copy)\s|,)\s*"?(\w+)\b(?!\s*[.(])"""
 )
-_CHANGED = re.compile(r'(?i)\b(?:into|update|delete\s+from)\s+"?(\w+)\b(?!\.)')
-_CREATED = re.compile(
+_CHANGED = lazy_regex(r'(?i)\b(?:into|update|delete\s+from)\s+"?(\w+)\b(?!\.)')
+_CREATED = lazy_regex(
     r'(?i)\bcreate\s+(?:or\s+replace\s+)?(?:temp\w*\s+)?(?:table|view)\s+(?:if\s+not\s+exists\s+)?"?(\w+)'
 )
 _ITSELF = "relation"

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 
 from lineage_core.model import Diagnostic, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers import templates
 from lineage_core.readers.mapped_text import MappedText
@@ -19,7 +19,7 @@ from lineage_core.readers.python.values import Constant, String, Unknown, Value,
 LIBRARY = Library()
 _ENVIRONMENT, _TEMPLATE = Methods["_JinjaEnvironment"](), Methods["_JinjaTemplate"]()
 _MOST_DEPTH = 12
-_SQL_WORD = re.compile(
+_SQL_WORD = lazy_regex(
     r"(?is)\bselect\s.*\bfrom\s|\b(?:insert|merge|copy)\s+into\s|\bupdate\s.*\bset\s|\bcreate\s.*\btable\s"
 )
 

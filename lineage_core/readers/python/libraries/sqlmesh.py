@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import partial
 
@@ -22,6 +21,7 @@ from lineage_core.model import (
     Span,
     Write,
 )
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.readers.dialects import dialect_of_product
 from lineage_core.readers.frames import columns, combining, steps
@@ -44,7 +44,7 @@ from lineage_core.readers.sqlmesh.project import project_of
 
 LIBRARY = Library()
 _CONTEXT = Methods["_ModelContext"]()
-_VARIABLE = re.compile(r"@\{(\w+)\}|@(\w+)")
+_VARIABLE = lazy_regex(r"@\{(\w+)\}|@(\w+)")
 
 
 class _ModelContext(LibraryObject):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Space, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import VALUE
 from lineage_core.readers.language import blanked
 from lineage_core.readers.mapped_text import Edit, MappedText
@@ -19,18 +20,18 @@ from lineage_core.readers.python.values import Constant, Fetched, String, Unknow
 if TYPE_CHECKING:
     from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
-_MARKER = re.compile(
+_MARKER = lazy_regex(
     r"%%|%\((?P<percent>[^()]+)\)[sdf]|%[sdfbt]\b|\?(?P<number>\d+)?(?![|&])"
     r"|(?<![:\w\])\"'$@.])(?P<sign>[:$@])(?P<name>\w+)(?![$\w])"
 )
-_PLACEHOLDER = re.compile(f"{disguised('{')}.*?{disguised('}')}")
-_AWAITS_A_NAME = re.compile(r"(?:\b(?:IDENTIFIER|TABLE|READ_\w+|\w+_SCAN)\s*\(|\b(?:FROM|TO))\s*\Z")
-_AWAITS_A_LIST = re.compile(r"\b(?:IN|VALUES)\s*\Z")
-_AWAITS_A_VALUE = re.compile(r"(?:[-+*/<>=|,(]|\b(?:IN|BETWEEN|AND|LIKE|THEN|ELSE|VALUES))\s*\Z")
-_LISTED_COLUMNS = re.compile(r"\(([^()]*)\)\s*VALUES\s*\Z")
-_STRING = re.compile(r"(?:\b(?:DATE|TIMESTAMP)\s*)?'_*'")
-_QUOTED = re.compile(r"""'_*'|"_*\"""")
-_KEY_FOLLOWS = re.compile(r"\s*(?:'|%[s(])")
+_PLACEHOLDER = lazy_regex(f"{disguised('{')}.*?{disguised('}')}")
+_AWAITS_A_NAME = lazy_regex(r"(?:\b(?:IDENTIFIER|TABLE|READ_\w+|\w+_SCAN)\s*\(|\b(?:FROM|TO))\s*\Z")
+_AWAITS_A_LIST = lazy_regex(r"\b(?:IN|VALUES)\s*\Z")
+_AWAITS_A_VALUE = lazy_regex(r"(?:[-+*/<>=|,(]|\b(?:IN|BETWEEN|AND|LIKE|THEN|ELSE|VALUES))\s*\Z")
+_LISTED_COLUMNS = lazy_regex(r"\(([^()]*)\)\s*VALUES\s*\Z")
+_STRING = lazy_regex(r"(?:\b(?:DATE|TIMESTAMP)\s*)?'_*'")
+_QUOTED = lazy_regex(r"""'_*'|"_*\"""")
+_KEY_FOLLOWS = lazy_regex(r"\s*(?:'|%[s(])")
 """After `?`, this shows PostgreSQL's operator, as in `answers ? 'email'`."""
 _LOOK_BACK = 2_000
 

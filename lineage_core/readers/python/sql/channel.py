@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from lineage_core.model import Call, Diagnostic, Mode, Name, Operation, Program, Severity, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import DIALECTS, GENERIC, dialect_of_product
 from lineage_core.readers.dialects.choice import marked_dialects
 from lineage_core.readers.mapped_text import MappedText
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from lineage_core.readers.python.interpreter import Interpreter
     from lineage_core.readers.sql.embedded import EmbeddedSql
 
-_ONLY_PLACEHOLDERS = re.compile(rf"(?:[\s;{disguised('$')}]|{disguised('{')}[^{disguised('}')}]*+{disguised('}')})*+")
+_ONLY_PLACEHOLDERS = lazy_regex(rf"(?:[\s;{disguised('$')}]|{disguised('{')}[^{disguised('}')}]*+{disguised('}')})*+")
 _TRIAL_ORDER = ("postgres", "snowflake", "tsql", "bigquery", "mysql", "oracle", "spark", "sqlite")
 _ALSO_SERVES = {"postgres": "redshift", "spark": "databricks", "hive": "spark"}
 """Engines that are reached through another engine's drivers."""

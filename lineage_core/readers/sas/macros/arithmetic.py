@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sas.macros.quoting import unmasked
 from lineage_core.readers.sas.macros.random_text import has_draw
@@ -15,7 +16,7 @@ from lineage_core.readers.sas.macros.random_text import has_draw
 _Value: TypeAlias = int | float | str | None
 """None is unknown."""
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""((?<![^\s()])(?:and|or|not|eq|ne|lt|le|gt|ge|in)(?![^\s()])|\*\*|[<>^~¬]=|[-+*/()=<>^~¬|&#])|'[^']*'|"[^"]*\"""",
     re.IGNORECASE,
 )

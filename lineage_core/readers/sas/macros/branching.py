@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from lineage_core.model import Name, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.deciders import Deciders, joined
@@ -25,8 +25,8 @@ RETURN = ""
 """The label that a %RETURN jumps to."""
 
 _MOST_DOUBTS = 40
-_EXISTENCE_TEST = re.compile(r"\(?%sysfunc\(exist\(([\w.]+)(?:,\w+)?\)\)\)?(?:=1|eq1|>0|gt0|ne0)?")
-_ASKED_FOR = re.compile(r"%symexist\((\w+)\)")
+_EXISTENCE_TEST = lazy_regex(r"\(?%sysfunc\(exist\(([\w.]+)(?:,\w+)?\)\)\)?(?:=1|eq1|>0|gt0|ne0)?")
+_ASKED_FOR = lazy_regex(r"%symexist\((\w+)\)")
 
 
 class NodeRunner(Protocol):

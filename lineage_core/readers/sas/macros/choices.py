@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sas.deciders import Deciders, joined
 from lineage_core.readers.sas.macros.symbols import unknown
 
 _MOST_VALUES = 6
 _OPENING = "\ue001"
-_MARK = re.compile(f"{_OPENING}(\\d{{1,9}})\ue002")
+_MARK = lazy_regex(f"{_OPENING}(\\d{{1,9}})\ue002")
 
 
 class MacroChoice(NamedTuple):

@@ -6,6 +6,8 @@ import calendar
 import re
 from datetime import date, timedelta
 
+from lineage_core.model.regexes import lazy_regex
+
 _DAY_ZERO = date(1960, 1, 1)
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _MONTHS_IN = {"month": 1, "qtr": 3, "quarter": 3, "semiyear": 6, "year": 12}
@@ -25,7 +27,7 @@ _PARTS = {
     "year": r"(?P<year>\d{4})",
 }
 _INFORMATS = _LAYOUTS | {"yymmdd8.": _LAYOUTS["yymmddn8."]}
-_CONSTANT = re.compile(r"""\s*['"](\w+)['"][dD]\s*""")
+_CONSTANT = lazy_regex(r"""\s*['"](\w+)['"][dD]\s*""")
 
 
 def day_of(value: str) -> date:

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from lineage_core.model import Call
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import SourceFile
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas.deciders import joined
@@ -40,9 +41,9 @@ _PROGRAM_SHARES = 2
 _LONGEST_TEXT = 200_000
 _WORK_OF_A_STEP, _CHARACTERS_PER_WORK = 100, 10
 _MOST_RESCANS = 20
-_REFERENCE = re.compile(r"&&|&([^\W\d][\w\ue000-\ue07f]*)\.?")
-_TRIGGER = re.compile(r"[&%][^\W\d]")
-_KEYWORD_ARGUMENT = re.compile(r"\s*(\w+)\s*=(.*)", re.DOTALL)
+_REFERENCE = lazy_regex(r"&&|&([^\W\d][\w\ue000-\ue07f]*)\.?")
+_TRIGGER = lazy_regex(r"[&%][^\W\d]")
+_KEYWORD_ARGUMENT = lazy_regex(r"\s*(\w+)\s*=(.*)", re.DOTALL)
 
 _parsed_value = lru_cache(maxsize=1024)(lambda text: parse(text, is_value=True)[0])
 

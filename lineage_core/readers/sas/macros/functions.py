@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas.macros import opened, random_text, text_functions
 from lineage_core.readers.sas.macros.arithmetic import evaluate, number_text
@@ -23,8 +24,8 @@ _ROUNDINGS: dict[str, Callable[[float], int]] = {
     "integer": int,
     "boolean": lambda x: int(bool(x)),
 }
-_STEP_CALL = re.compile(r"\s*(\w+)\s*\((.*)\)\s*", re.DOTALL)
-_ARGUMENT_SIGN = re.compile(r"""[(),]|'[^']*'|"[^"]*\"""")
+_STEP_CALL = lazy_regex(r"\s*(\w+)\s*\((.*)\)\s*", re.DOTALL)
+_ARGUMENT_SIGN = lazy_regex(r"""[(),]|'[^']*'|"[^"]*\"""")
 
 
 def call(session: SasSession, name: str, plain: str, arguments: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from lineage_core.model import InputError, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.readers.catalog import Entry, located
 from lineage_core.readers.lookup import SourceFile
@@ -18,7 +19,7 @@ from lineage_core.readers.sas.reach import ANYTHING, PROGRAM
 from lineage_core.readers.sas.session import SasSession
 from lineage_core.readers.sas.unfollowed import UNKNOWN_TEXT
 
-_INCLUDED = re.compile(
+_INCLUDED = lazy_regex(
     r"""'(?P<single>[^']*)'|"(?P<double>[^"]*)"|(?P<fileref>[^\s('"/]+)\s*(?:\((?P<members>[^)]*)\))?|/.*""", re.DOTALL
 )
 """A path in quotes, a fileref with any members, or the options after a slash."""

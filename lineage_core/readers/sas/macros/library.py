@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lineage_core.model import InputError, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.readers.catalog import Entry, located
 from lineage_core.readers.lookup import SourceFile
@@ -27,7 +28,7 @@ from lineage_core.readers.spaces import with_plain_spaces
 MACRO = "macro:"
 """The survey's note of a macro that a file defines."""
 
-_QUOTED_OR_COMMENT = re.compile(r"""/\*(?s:.*?)(?:\*/|\Z)|'[^'\n]*'|"[^"\n]*\"""")
+_QUOTED_OR_COMMENT = lazy_regex(r"""/\*(?s:.*?)(?:\*/|\Z)|'[^'\n]*'|"[^"\n]*\"""")
 """A quote ends with its line here, since the apostrophe in `* don't;` is never closed."""
 
 

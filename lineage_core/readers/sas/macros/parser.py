@@ -7,30 +7,31 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sas.macros import nodes as n
 from lineage_core.readers.sas.macros.quoting import masked
 
 _PLAIN = r"""[;'"]|/\*|&+(?=[^\W\d])|%(?=&?[^\W\d]|\*)"""
-_IN_CODE, _IN_ARGUMENTS = re.compile(_PLAIN), re.compile(rf"{_PLAIN}|[(),]")
-_IN_QUOTING = re.compile(rf"{_PLAIN}|[()]|%['\"()%]")
-_IN_BQUOTE = re.compile(rf"{_PLAIN}|[()]")
-_IN_STRING = {mark: re.compile(rf"{mark}|&+(?=[^\W\d])|%(?=[^\W\d])") for mark in "'\""}
-_VARIABLE = re.compile(r"(?:&+[^\W\d]\w*)++(?:\.++(?:\w*(?:&+[^\W\d]\w*)+\.*+)*+)?")
-_SIMPLE_VARIABLE = re.compile(r"&\w++(?!&)\.?")
-_WORD = re.compile(r"%(\w+)")
-_BLANK = re.compile(r"(?:\s+|/\*.*?\*/)*+", re.DOTALL)
-_BLANK_OR_COMMENT = re.compile(r"(?:\s+|/\*.*?\*/|%\*[^;]*;)*+", re.DOTALL)
-_STRINGS = {mark: re.compile(f"{mark}(?:[^{mark}]++|{mark}{mark})*+{mark}") for mark in "'\""}
-_BADLY_CLOSED = re.compile(r"(?!(?:dt|[dtnxb])\b)[\w/\\&]", re.IGNORECASE)
-_SWALLOWED = re.compile(r";\s*\n\s*(?:run|quit)\s*;", re.IGNORECASE)
-_MACRO_COMMENT = re.compile(r"""%\*(?:[^;'"]++|'[^'\n]*'|"[^"\n]*"|['"])*+;?""")
-_STATEMENT_START = re.compile(
+_IN_CODE, _IN_ARGUMENTS = lazy_regex(_PLAIN), lazy_regex(rf"{_PLAIN}|[(),]")
+_IN_QUOTING = lazy_regex(rf"{_PLAIN}|[()]|%['\"()%]")
+_IN_BQUOTE = lazy_regex(rf"{_PLAIN}|[()]")
+_IN_STRING = {mark: lazy_regex(rf"{mark}|&+(?=[^\W\d])|%(?=[^\W\d])") for mark in "'\""}
+_VARIABLE = lazy_regex(r"(?:&+[^\W\d]\w*)++(?:\.++(?:\w*(?:&+[^\W\d]\w*)+\.*+)*+)?")
+_SIMPLE_VARIABLE = lazy_regex(r"&\w++(?!&)\.?")
+_WORD = lazy_regex(r"%(\w+)")
+_BLANK = lazy_regex(r"(?:\s+|/\*.*?\*/)*+", re.DOTALL)
+_BLANK_OR_COMMENT = lazy_regex(r"(?:\s+|/\*.*?\*/|%\*[^;]*;)*+", re.DOTALL)
+_STRINGS = {mark: lazy_regex(f"{mark}(?:[^{mark}]++|{mark}{mark})*+{mark}") for mark in "'\""}
+_BADLY_CLOSED = lazy_regex(r"(?!(?:dt|[dtnxb])\b)[\w/\\&]", re.IGNORECASE)
+_SWALLOWED = lazy_regex(r";\s*\n\s*(?:run|quit)\s*;", re.IGNORECASE)
+_MACRO_COMMENT = lazy_regex(r"""%\*(?:[^;'"]++|'[^'\n]*'|"[^"\n]*"|['"])*+;?""")
+_STATEMENT_START = lazy_regex(
     r"(?:\s+|/\*.*?\*/)*+(?:(?P<comment>(?:\*|comment\b(?!\s*[=(\[{]))[^;]*+;?)"
     r"|(?P<word>(?:datalines|cards|lines|parmcards)(?P<four>4?)\s*;))",
     re.IGNORECASE | re.DOTALL,
 )
-_COMMENT_WITH_STRING = re.compile(r"[^;']*\s'[^'\n]*'[ \t]*;")
-_NEXT_STEP = re.compile(r"^[ \t]*(?:data\s|proc\s|%macro\s)|\Z", re.IGNORECASE | re.MULTILINE)
+_COMMENT_WITH_STRING = lazy_regex(r"[^;']*\s'[^'\n]*'[ \t]*;")
+_NEXT_STEP = lazy_regex(r"^[ \t]*(?:data\s|proc\s|%macro\s)|\Z", re.IGNORECASE | re.MULTILINE)
 _STATEMENTS = frozenset(
     "let put global local include inc goto return abort symdel syscall sysexec syslput sysrput sysmacdelete"  # noqa: SIM905
     " sysmstoreclear window display input copy list run".split()
@@ -40,8 +41,8 @@ _BLOCK_ENDS = ("end", "mend")
 RESERVED = _STATEMENTS | _KEYWORDS | {"if", "do", "macro"}
 DEPTH_ADDED = {"(": 1, ")": -1}
 _ESCAPING = frozenset({"str", "nrstr", "quote", "nrquote"})
-_REST_OF_NAME = re.compile(r"(?:&+[^\W\d]\w*+\.?\w*+)+")
-_SWITCHED_PUT = re.compile(r"%&\w+\.put\b", re.IGNORECASE)
+_REST_OF_NAME = lazy_regex(r"(?:&+[^\W\d]\w*+\.?\w*+)+")
+_SWITCHED_PUT = lazy_regex(r"%&\w+\.put\b", re.IGNORECASE)
 """With `*` in the variable it is a comment, and with nothing, a %PUT."""
 
 

@@ -6,13 +6,13 @@ function works on it. A statement shows it as "random3" in angle quotes.
 
 from __future__ import annotations
 
-import re
+from lineage_core.model.regexes import lazy_regex
 
 _MOST_DRAWS = 6_000
 OPENING, CLOSING = "\u2039", "\u203a"
 
 _FIRST_LETTER = 0x17000
-_DRAW = re.compile(f"([{chr(_FIRST_LETTER)}-{chr(_FIRST_LETTER + _MOST_DRAWS)}])\\1*")
+_DRAW = lazy_regex(f"([{chr(_FIRST_LETTER)}-{chr(_FIRST_LETTER + _MOST_DRAWS)}])\\1*")
 _SHAPES = {"uuidgen": "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", "ranuni": "0.xxxxxxxxxx"}
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from lineage_core.model import Mode, Output, Scope
 from lineage_core.model.diagnostics import UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import Dataset, datasets_in
@@ -14,19 +14,19 @@ from lineage_core.readers.sas.procedures.step import ProcedureStep, dataset_opti
 from lineage_core.readers.sas.reach import ANYTHING, OWN_TABLES, GapReach
 from lineage_core.readers.sas.statements import Statement
 
-_INPUT_OPTION = re.compile(
+_INPUT_OPTION = lazy_regex(
     r"data|base|compare|comp|b|c|in(?:est|model|stat|it)?|\w+data|parms|covb|anno(?:tate)?|sganno|dattrmap|map|total|rate|score|seed|covariates|sampsize|n"
 )
-_OUTPUT_OPTION = re.compile(
+_OUTPUT_OPTION = lazy_regex(
     r"out(?!file|path|line|put|order|side|er|lib|size|all|seed|hits|nostamp|design$)\w*|\w+out|mean"
 )
 _RUNNING_CODE = frozenset({"run_macro", "run_sasfile", "dosubl"})
 _REACHING_OUT = _RUNNING_CODE | {"dataset", "read_array", "write_array", "open"}
 _NAMES_NO_TABLE = frozenset({"layout", "timeout", "yes", "no"})
-_NOT_TABLES = re.compile(r"\w*(?:template|style|catalog|cat|gout|format|lib|library)|store")
+_NOT_TABLES = lazy_regex(r"\w*(?:template|style|catalog|cat|gout|format|lib|library)|store")
 """Options whose two-level names are of catalogs and item stores."""
 _WITHOUT_DEFAULT_INPUT = frozenset({"optsave", "optload", "odstext", "odslist", "plan", "plm"})
-_IML_REACHING_OUT = re.compile(
+_IML_REACHING_OUT = lazy_regex(
     r"use|edit|create|sort|infile|file|submit\w*|execute\w*|table(?:create|write)\w+|\w+dataset\w*"
 )
 _PRINT_STATEMENTS = ("var", "by", "id", "sum", "sumby", "pageby")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Severity, Space, Write
 from lineage_core.model.diagnostics import UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.dialects import GENERIC, dialect_of_product
 from lineage_core.readers.dialects.choice import dialect_notes
@@ -29,9 +30,9 @@ if TYPE_CHECKING:
 
 
 _AT_MOST_WARNING = {Severity.ERROR: Severity.WARNING}
-_LOOSE_UNION = re.compile(r"(?i)(?P<before>\A|\(|\bas\b)\s*+union(?:\s++all)?\b(?=\s*+(?:select\b|\())")
+_LOOSE_UNION = lazy_regex(r"(?i)(?P<before>\A|\(|\bas\b)\s*+union(?:\s++all)?\b(?=\s*+(?:select\b|\())")
 """A loop puts UNION between its rounds, so the one round that stands for them all may start with it."""
-_PASSED_TEXT = re.compile(r"(?:execute|connection\s+to\s+\S+?)\s*\((.{0,2000}?)\)\s*(?:by\s+\S+\s*)?;", re.DOTALL)
+_PASSED_TEXT = lazy_regex(r"(?:execute|connection\s+to\s+\S+?)\s*\((.{0,2000}?)\)\s*(?:by\s+\S+\s*)?;", re.DOTALL)
 
 
 @lru_cache(maxsize=64)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.connection.pipeline_notes import pipeline_notes
 
 GLOBAL_TEMPORARY = "global-temporary:"
@@ -22,17 +22,17 @@ ALTERED_PATH = "altered-path:"
 """Followed by the name of a routine to which an ALTER gives a search path. Also by that, `=` and the path."""
 
 _NAME = r"""[\w$#&{}."]++"""
-_GLOBAL = re.compile(
+_GLOBAL = lazy_regex(
     rf"\b(create|declare)\s++(?:\w++\s++){{0,2}}global\s++temporary\s++table\s++(?:if\s++not\s++exists\s++)?({_NAME})([^;/]*+)"
 )
-_PRESERVES = re.compile(r"\bpreserve\s++rows\b")
-_INVOKER = re.compile(rf"\b(?:package|type)\s++({_NAME})[^;]{{0,200}}?\bauthid\s++current_user\b")
-_ALTERED = re.compile(
+_PRESERVES = lazy_regex(r"\bpreserve\s++rows\b")
+_INVOKER = lazy_regex(rf"\b(?:package|type)\s++({_NAME})[^;]{{0,200}}?\bauthid\s++current_user\b")
+_ALTERED = lazy_regex(
     rf"\balter\s++(?:function|procedure|routine)\s++({_NAME})[^;]{{0,2000}}?\bset\s++search_path\s*+(?:=|to\b)([^;]*+)"
 )
-_BODY = re.compile(r"\n[ \t]*+(?:(?:create|replace)\b[\w \t]{0,60}?\b)?(?:procedure|function|trigger|macro|view)\s")
-_BODY_END = re.compile(r"\n(?:[ \t]*+/[ \t\r]*+\n|create\b)")
-_USED = re.compile(
+_BODY = lazy_regex(r"\n[ \t]*+(?:(?:create|replace)\b[\w \t]{0,60}?\b)?(?:procedure|function|trigger|macro|view)\s")
+_BODY_END = lazy_regex(r"\n(?:[ \t]*+/[ \t\r]*+\n|create\b)")
+_USED = lazy_regex(
     rf"\b(?:(?P<fills>(?:insert|merge)\s++(?:/\*[^/]*+/\s*+)?into|delete\s++from|truncate\s++table)|from|join|using)\s++"
     rf"(?P<names>(?:{_NAME}(?:\s++\w++)?\s*+,\s*+)*+{_NAME})"
 )

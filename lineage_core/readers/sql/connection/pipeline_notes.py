@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+
+from lineage_core.model.regexes import lazy_regex
 
 PIPELINE = "pipeline:"
 """For a file that defines a streaming table, live table, materialized view or flow."""
@@ -15,18 +16,18 @@ WANTS_VIEW = "wants-view:"
 """Followed by a name that such a file reads, bare or after `LIVE.`, and does not define."""
 
 _NAME = r"(?:`?live`?\.)?`?(?P<name>\w++)`?+(?![.(]\w)"
-_DEFINES = re.compile(
+_DEFINES = lazy_regex(
     r"\bcreate\s++(?:or\s++re\w++\s++)?(?P<modifiers>(?:(?:private|temp\w*+|streaming|incremental|live|materialized)\s++)++)"
     r"(?P<kind>table|view)\s++(?:if\s++not\s++exists\s++)?(?:[\w`]++\.)*+`?(?P<name>\w++)"
 )
-_FLOW = re.compile(r"\b(?:create\s++flow|apply\s++changes)\b")
-_RUNS_IN_A_SESSION = re.compile(
+_FLOW = lazy_regex(r"\b(?:create\s++flow|apply\s++changes)\b")
+_RUNS_IN_A_SESSION = lazy_regex(
     r"(?:\n|;)[ \t]*+(?:insert\s++(?:into|overwrite)(?![^;]{0,200}?\bby\s++name\b)|merge\s++into|delete\s++from"
     r"|update\s++\S++\s++set|create\s++(?:or\s++replace\s++)?table|drop\s++(?:table|view))\b"
 )
-_READ = re.compile(rf"(?:\b(?:from|join|stream)\b(?!\s*+\(?\s*+stream\b)|,(?=\s*+`?live`?\.))[\s(]*+{_NAME}")
-_FROM_LIST = re.compile(r"\bfrom\s++[\w.`]++(?:\s++\w++){0,2}+((?:\s*+,\s*+[\w.`]++(?:\s++\w++){0,2}+)++)")
-_LISTED = re.compile(rf",\s*+{_NAME}")
+_READ = lazy_regex(rf"(?:\b(?:from|join|stream)\b(?!\s*+\(?\s*+stream\b)|,(?=\s*+`?live`?\.))[\s(]*+{_NAME}")
+_FROM_LIST = lazy_regex(r"\bfrom\s++[\w.`]++(?:\s++\w++){0,2}+((?:\s*+,\s*+[\w.`]++(?:\s++\w++){0,2}+)++)")
+_LISTED = lazy_regex(rf",\s*+{_NAME}")
 
 
 def pipeline_notes(lowered: str) -> Iterator[str]:

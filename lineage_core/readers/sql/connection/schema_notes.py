@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import DIALECTS
 
 SCHEMA = "schema:"
@@ -16,11 +17,11 @@ SWITCHED_ON = "switched-on:"
 ON_BY_DEFAULT = "on-by-default:"
 """The same, where that is done for an account or a user, and so for later sessions."""
 
-_CREATED = re.compile(
+_CREATED = lazy_regex(
     r"create\s(?:\s*+schema\s++(?:if\s++not\s++exists\s++)?(?:authorization\s++)?\"?(\w++)"
     r"|[\w\s]{0,30}?\b(?:table|view)\s++(?:if\s++not\s++exists\s++)?(?:\"?\w++\"?\.)?\"?(\w++)\"?\.)"
 )
-_CASELESS = re.compile(
+_CASELESS = lazy_regex(
     r"\bschema\s++(?:if\s++(?:not\s++)?exists\s++)?([\w`.-]++)[^;]{0,2000}?\bis_case_insensitive\s*+=\s*+true\b"
 )
 _CASE_SETTINGS = sorted({dialect.quoted_case_setting for dialect in DIALECTS.values()} - {""})

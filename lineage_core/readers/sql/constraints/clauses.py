@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from lineage_core.model import Name
 from lineage_core.model.constraints import ConstraintKind as Kind
 from lineage_core.model.constraints import DeclaredConstraint
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.sql.constraints.key_lists import columns_in
 from lineage_core.readers.sql.constraints.patterns import clause
@@ -52,8 +53,8 @@ _STARTS_WITH_NO_COLUMN = clause(
     r"(?:CONSTRAINT|(?:PRIMARY|FOREIGN) KEY|UNIQUE|CHECK|FULLTEXT|SPATIAL|DEFAULT)\b|EXCLUDE(?: USING\b|~\()"
 )
 _COLUMN = clause("<name>")
-_MAY_DECLARE = re.compile("KEY|REFERENCES|UNIQUE|CHECK|EXCLUDE|INDEX|CONSTRAINT|FULLTEXT|SPATIAL|DEFAULT")
-_SIZE = re.compile(r"\d|MAX\Z|'")
+_MAY_DECLARE = lazy_regex("KEY|REFERENCES|UNIQUE|CHECK|EXCLUDE|INDEX|CONSTRAINT|FULLTEXT|SPATIAL|DEFAULT")
+_SIZE = lazy_regex(r"\d|MAX\Z|'")
 
 _INCLUDED = clause(rf"\b(?:INCLUDE|STORING|ORDER){_LIST}|\bON {NAME}~\((?P<partition>~)\)")
 _CONDITION = clause(r"\bWHERE\b(?P<columns>.*?)(?=\bWITH~\(|\b(?:ON|TABLESPACE|DEFERRABLE|FILESTREAM_ON)\b|\Z)")

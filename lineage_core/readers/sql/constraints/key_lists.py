@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from sqlglot import exp
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.constraints.patterns import clause
 from lineage_core.readers.sql.grammar import Grammar, UnparsableError
 from lineage_core.readers.sql.scripts.text.masks import NAME
@@ -15,8 +14,8 @@ _ORDER = r"(?: COLLATE \S+)?(?: (?:ASC|DESC))?(?: NULLS (?:FIRST|LAST))?"
 # The brackets hold MySQL's length of a prefix.
 _PLAIN_COLUMN = clause(rf"(?!\d+\Z)<name>(?:~\(~\d+~\))?{_ORDER}")
 _AFTER_EXPRESSION = clause(r"\b(?:WITH~[^\w\s]+|COMMENT '_*'|(?:ASC|DESC)(?: NULLS \w+)?|NULLS (?:FIRST|LAST))\Z")
-_WORD = re.compile(rf"(?<![\w:])(?!\d)(?>{NAME})(?!\s*[('])")
-_KEYWORDS = re.compile(r"AND|OR|NOT|IN|IS|NULL|LIKE|BETWEEN|CASE|WHEN|THEN|ELSE|END|AS|TRUE|FALSE")
+_WORD = lazy_regex(rf"(?<![\w:])(?!\d)(?>{NAME})(?!\s*[('])")
+_KEYWORDS = lazy_regex(r"AND|OR|NOT|IN|IS|NULL|LIKE|BETWEEN|CASE|WHEN|THEN|ELSE|END|AS|TRUE|FALSE")
 
 
 def columns_in(items: SqlText, grammar: Grammar) -> list[str]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import ROW_EFFECTS, Certainty, Effect, Reference, Scope
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.function_roles import CHOOSING_ARGUMENT
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.expressions.fields import read_struct
@@ -19,13 +20,13 @@ from lineage_core.readers.sql.routine_calls import read_function_call
 from lineage_core.readers.sql.structures import may_vary_in_length, members_of
 
 _ORDERED_SETS = (exp.PercentileCont, exp.PercentileDisc, exp.Mode, exp.Median)
-_RETURNS_A_SET = re.compile(
+_RETURNS_A_SET = lazy_regex(
     r"jsonb?_(array_elements(_text)?|each(_text)?|object_keys|path_query|(to|populate)_recordset)"
     r"|regexp_(split_to_table|matches)|string_to_table|generate_(series|subscripts)|unnest|unlist|inline_outer|skeys|svals"
 )
 """Functions that return a set, and that the parser has no class for or leaves as they are behind a schema's name."""
-_COLUMN_IN_STRING = re.compile(r"[^\W\d]\w*(?:\.\w+)?")
-_DATE_FUNCTION = re.compile("date|time", re.IGNORECASE)
+_COLUMN_IN_STRING = lazy_regex(r"[^\W\d]\w*(?:\.\w+)?")
+_DATE_FUNCTION = lazy_regex("date|time", re.IGNORECASE)
 _DATE_PARTS = frozenset({"year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond"})
 
 

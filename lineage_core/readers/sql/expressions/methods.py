@@ -5,11 +5,10 @@ sqlglot takes them all for the second kind, and turns every column before the do
 
 from __future__ import annotations
 
-import re
-
 from sqlglot import exp
 
 from lineage_core.model import Effect
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.expressions.names import read_name, read_possible_column, source_named
@@ -18,11 +17,11 @@ from lineage_core.readers.sql.expressions.walk import ExpressionWalk
 from lineage_core.readers.sql.plan_builder import column_of, name_parts
 from lineage_core.readers.sql.routine_calls import own_function
 
-_METHODS = re.compile(
+_METHODS = lazy_regex(
     r"value|query|exist|nodes|modify|tostring|st[a-z]{4,}|get(level|ancestor|descendant|reparentedvalue)|isdescendantof"
     r"|astextzm|makevalid|extract|existsnode|transform|get(clob|blob|string|number)val"
 )
-_NO_VALUES = re.compile(r"main|dbo|sys|geography|geometry|hierarchyid|(dbms|utl|pkg)_\w+")
+_NO_VALUES = lazy_regex(r"main|dbo|sys|geography|geometry|hierarchyid|(dbms|utl|pkg)_\w+")
 _NAMING = (exp.Column, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType, exp.Dot, exp.Lambda, exp.Parameter)
 _NAME_ARGUMENTS: dict[type, str] = {
     exp.Alias: "alias",

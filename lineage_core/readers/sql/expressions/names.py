@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import ALL, ROW_EFFECTS, Effect, Name, Output, Places, Reference, Scope, Selector, Span, all_but
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import VALUE
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sql.expressions.roles import Role
@@ -22,7 +23,7 @@ _HOLD_VALUES = (exp.Values, exp.Limit, exp.Offset, exp.Fetch, exp.Interval, exp.
 _COLUMN_NAMES = (exp.Identifier, exp.Star)
 _QUALIFIER_LENGTHS = ((), (), (1,), (2, 1), (3, 2, 1))
 """By the number of parts in a name: how many of them may name its source, longest first."""
-_ROW_FUNCTIONS = re.compile(r"to_jsonb?(_string)?|row_to_json|jsonb?_agg|array_agg|any_value|hstore", re.IGNORECASE)
+_ROW_FUNCTIONS = lazy_regex(r"to_jsonb?(_string)?|row_to_json|jsonb?_agg|array_agg|any_value|hstore", re.IGNORECASE)
 _SPATIAL_PROPERTIES = frozenset({"lat", "long", "stx", "sty", "stsrid"})
 _NEVER_COLUMNS = frozenset({"default", "sysdate", "systimestamp", "current_user", "localtimestamp"})
 _CURSOR_STATES = frozenset({"found", "notfound", "rowcount", "isopen"})

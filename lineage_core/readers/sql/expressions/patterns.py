@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import ALL, Certainty, Match, Pattern, Reference, Scope, Selector, Sieve
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.expressions.roles import Role
 from lineage_core.readers.sql.expressions.walk import ExpressionWalk
 from lineage_core.readers.sql.frames import QueryFrame
 from lineage_core.readers.sql.plan_builder import PlanBuilder
 
 _NAME_TESTS = (exp.Like, exp.ILike, exp.SimilarTo, exp.Glob)
-_REPEATED_CHOICE = re.compile(r"[*+?|}].*\)[*+{]")
+_REPEATED_CHOICE = lazy_regex(r"[*+?|}].*\)[*+{]")
 _MOST_REPEATS = 4
 
 

@@ -8,15 +8,16 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 from lineage_core.readers.sql.spellings import Spellings
 
-_QUOTED_NAME = re.compile(r'"_+"')
-_QUOTED_IN_STRING = re.compile(r"""(?<=['.])"(\w+)"(?=['.])""")
-_NAMING_STRING = re.compile(r"(?P<start>\b(?:IDENTIFIER\s*\(|SET\s+\w+\s*=)\s*)(?P<text>'_+')")
-_WORD = re.compile(r"""(?<![\w"'$#])[A-Z_][\w$#]*""")
+_QUOTED_NAME = lazy_regex(r'"_+"')
+_QUOTED_IN_STRING = lazy_regex(r"""(?<=['.])"(\w+)"(?=['.])""")
+_NAMING_STRING = lazy_regex(r"(?P<start>\b(?:IDENTIFIER\s*\(|SET\s+\w+\s*=)\s*)(?P<text>'_+')")
+_WORD = lazy_regex(r"""(?<![\w"'$#])[A-Z_][\w$#]*""")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from sqlglot import exp
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects.choice import marked_dialects
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.frames import QueryFrame
@@ -33,7 +34,7 @@ _SENDS = form(
 _CONNECTS = form(r"\bDBLINK_CONNECT(?:_U)?~(?=\()")
 _KEYWORD = form(r"(?P<key>\w+)~(?:=>|:=)")
 _CAST = form(r"::~(?:TEXT|VARCHAR)\Z")
-_TEMPLATE = re.compile(r"\$[{(]|\{[{%\w]")
+_TEMPLATE = lazy_regex(r"\$[{(]|\{[{%\w]")
 _UNNAMED = ""
 
 

@@ -6,6 +6,7 @@ import re
 from itertools import count, product
 from math import prod
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import disguised, has_placeholder
 from lineage_core.readers.sql.scripts.text.masks import TEXT, form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
@@ -19,7 +20,7 @@ _MOST_NESTED = 10
 _LITERALS = form(rf"{TEXT}(?:\s+{TEXT})*")
 _HAS_TEXT = form(r"'|\b(?:CHR|N?CHAR|SPACE)~\(~\d")
 _CALL = form(r"(?P<function>\w+)~\((?P<arguments>~)\)")
-_SPECIFIER = re.compile(r"%(?:(\d+)\$)?([sILdt%])")
+_SPECIFIER = lazy_regex(r"%(?:(\d+)\$)?([sILdt%])")
 _AS_IS = frozenset({"QUOTENAME", "TRIM", "LTRIM", "RTRIM", "UPPER", "LOWER"})
 
 

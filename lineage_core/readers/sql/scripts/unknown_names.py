@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import Diagnostic, Mode, Name, Operation, Space, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.placeholders import disguised, revealed
 from lineage_core.readers.sql.scripts.affected import AffectedAssets, gives_sources, pattern_of
 
-_PARAMETER_AS_NAME = re.compile(
+_PARAMETER_AS_NAME = lazy_regex(
     r"(?:\b(?:FROM|JOIN|INTO|UPDATE|TABLE|VIEW|USING|EXISTS|OVERWRITE)[\s(]++|[.,]\s*+)[:$@%]|\bIDENTIFIER\s*\("
 )
 _PARAMETERS = (exp.Placeholder, exp.Parameter)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -12,13 +11,14 @@ from msgspec.structs import replace
 from lineage_core.model import Evidence, Excerpt
 from lineage_core.model.ids import split_operation_id
 from lineage_core.model.letter_case import fold_case, unquoted
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers import reader_named
 from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.language import Language, Word
 from lineage_core.store import FileState, FileStatus, Store, StoredOperation
 from lineage_core.store.files import Location
 
-_ROW = re.compile(r"(?m)^.*\S")
+_ROW = lazy_regex(r"(?m)^.*\S")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from typing import TypeAlias
 
 from lineage_core.model import Asset
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.store import Store
 
 Home: TypeAlias = tuple[str, ...]
 """From the widest place to the narrowest, such as `("sales", "nightly", "orders")`."""
 
 _DEEPEST = 16
-_QUOTED_LAST_PART = re.compile(r'"(?:[^"]|"")*"$')
-_SEPARATORS = re.compile(r"[/\\]")
+_QUOTED_LAST_PART = lazy_regex(r'"(?:[^"]|"")*"$')
+_SEPARATORS = lazy_regex(r"[/\\]")
 
 
 def home_of(store: Store, asset: Asset) -> Home:

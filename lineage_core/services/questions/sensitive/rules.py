@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,10 +9,11 @@ from functools import cache, cached_property
 
 from lineage_core.graph import Node, column_node
 from lineage_core.model import ALL, Asset, Notice, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.tags import TagRule, tag_fits
 from lineage_core.store import Store
 
-_GLOB = re.compile(r"[*?]")
+_GLOB = lazy_regex(r"[*?]")
 
 
 @dataclass(frozen=True)

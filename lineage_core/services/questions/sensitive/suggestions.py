@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from lineage_core.graph import Node, column_node
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.services.questions.sensitive.spreading import TagSpread
 from lineage_core.store import Store
 
@@ -28,8 +29,8 @@ _NAMES = {
     "pay": r"salary",
     "a medical record number": r"mrn|medical_?record_?(?:number|no)",
 }
-_PATTERNS = {what: re.compile(rf"(?:\A|_){_PERSON}(?:{words})_?\d?\Z") for what, words in _NAMES.items()}
-_ABOUT_A_VALUE = re.compile(r"(?:\A|_)(?:is|has|num|count|n|total|avg|allow|hashed|masked)_")
+_PATTERNS = {what: lazy_regex(rf"(?:\A|_){_PERSON}(?:{words})_?\d?\Z") for what, words in _NAMES.items()}
+_ABOUT_A_VALUE = lazy_regex(r"(?:\A|_)(?:is|has|num|count|n|total|avg|allow|hashed|masked)_")
 
 
 @dataclass(frozen=True)

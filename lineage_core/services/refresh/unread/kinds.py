@@ -7,6 +7,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.secret_files import may_hold_secrets
 
 
@@ -44,7 +45,7 @@ _SUFFIXES = {
 }
 _BY_SUFFIX = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
-_ABOUT_THE_PROJECT = re.compile(
+_ABOUT_THE_PROJECT = lazy_regex(
     r"""
       (?:readme|licen[cs]e|copying|notice|authors|contributors|changelog|changes|codeowners|version)(?:\.txt)?
     | \.git\w+ | \.\w+ignore | \.editorconfig | \.ds_store | \.sqlfluff | \.python-version
@@ -53,13 +54,13 @@ _ABOUT_THE_PROJECT = re.compile(
     """,
     re.VERBOSE,
 )
-_STATEMENTS = re.compile(
+_STATEMENTS = lazy_regex(
     r"(?im)^[ \t]*(?:select\b[^;]{1,2000}?\bfrom\s|insert\s+(?:into|overwrite)\s|merge\s+into\s|delete\s+from\s"
     r"|with\s+\w+\s+as\s*\(|copy\s+[\w.]+\s+(?:to|from)\s+(?:'|std)"
     r"|update\s+\S+\s+set\s|create\s+(?:\w+\s+){0,3}(?:table|view|procedure)\s|proc\s+\w+[^;\n]*;|data\s+[\w.]+\s*;)"
 )
-_SAS_LOG = re.compile(r"(?m)^NOTE: ")
-_OUR_OUTPUT = re.compile(r'\{\s*"(?:schema":\s*"lineage-|command":\s*"lineage )')
+_SAS_LOG = lazy_regex(r"(?m)^NOTE: ")
+_OUR_OUTPUT = lazy_regex(r'\{\s*"(?:schema":\s*"lineage-|command":\s*"lineage )')
 
 
 def kind_of(path: str) -> Kind:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_core.model.listings import SHARED_LINE
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.text import Text
 from lineage_core.model.words import readings_of, whole_occurrences
@@ -23,7 +23,7 @@ _LINES_BEFORE = 8
 """What shows a value to be a password may stand above it, as in a command that goes on after a backslash."""
 _LOOK_BACK = 80
 _QUOTES = "\"'`[]"
-_TABLE_KEYWORD = re.compile(r"\b(?:from|join|into|update|table|merge)\s")
+_TABLE_KEYWORD = lazy_regex(r"\b(?:from|join|into|update|table|merge)\s")
 
 
 class _Occurrence(NamedTuple):

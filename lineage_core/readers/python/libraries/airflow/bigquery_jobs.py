@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from lineage_core.model import Mode, Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.python.containers import Dictionary
 from lineage_core.readers.python.libraries.airflow.dags import entries_of
@@ -18,7 +18,7 @@ from lineage_core.readers.python.sql.channel import SqlChannel
 from lineage_core.readers.python.sql.transfers import copy_rows, dotted_name
 from lineage_core.readers.python.values import NONE, String, Unknown, Value, text_of
 
-_PARTITION = re.compile(r"\$.*")
+_PARTITION = lazy_regex(r"\$.*")
 _PARTS_OF_A_REFERENCE = (("projectId", "project_id"), ("datasetId", "dataset_id"), ("tableId", "table_id"))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from lineage_core.model import Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import GENERIC, dialect_of_product
 from lineage_core.readers.python.containers import Items
 from lineage_core.readers.python.libraries.airflow.dags import entries_of
@@ -34,7 +35,7 @@ ENGINES = {
 """The dialect of each engine, by how the names of its operators and hooks start."""
 
 _FETCHED = "fetched_rows"
-_LEGACY_NAME = re.compile(r"(?i)\b(?:FROM|JOIN)\s+(\[[^\]\s]+\.[^\]\s]+\])")
+_LEGACY_NAME = lazy_regex(r"(?i)\b(?:FROM|JOIN)\s+(\[[^\]\s]+\.[^\]\s]+\])")
 
 
 def each_of(given: Value | None, site: Site) -> Sequence[Value]:

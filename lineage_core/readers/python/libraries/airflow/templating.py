@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lineage_core.model import Diagnostic, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers import templates
 from lineage_core.readers.mapped_text import MappedText
@@ -29,9 +30,9 @@ from lineage_core.readers.templates.plain import PlainNames
 if TYPE_CHECKING:
     from lineage_core.readers.python.libraries.airflow.tasks import AirflowTask
 
-_JINJA = re.compile(r"\{[{%#]")
-_PARAMETER = re.compile(r"""\bparams(?:\.(\w+)\b(?!\s*\()|\[['"](\w+)['"]\])""")
-_STATEMENT = re.compile(r"(?s)\{%-?\s*(?:el)?if\b.*?%\}")
+_JINJA = lazy_regex(r"\{[{%#]")
+_PARAMETER = lazy_regex(r"""\bparams(?:\.(\w+)\b(?!\s*\()|\[['"](\w+)['"]\])""")
+_STATEMENT = lazy_regex(r"(?s)\{%-?\s*(?:el)?if\b.*?%\}")
 _MOST_DEPTH = 12
 _DATE_FILTERS = ("ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz")
 

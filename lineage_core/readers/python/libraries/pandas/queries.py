@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames import columns
 from lineage_core.readers.frames.columns import Column
 from lineage_core.readers.python.frames.column_values import columns_in
@@ -21,7 +22,7 @@ from lineage_core.readers.python.libraries.pandas.sheets import Sheet
 from lineage_core.readers.python.sites import Invocation, Site
 from lineage_core.readers.python.values import NONE, String, Value
 
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`(?P<quoted>[^`]*)`|@(?P<variable>\w+)|(?P<unknown>\{[^{}]*\})""")
+_TOKEN = lazy_regex(r"""'[^']*'|"[^"]*"|`(?P<quoted>[^`]*)`|@(?P<variable>\w+)|(?P<unknown>\{[^{}]*\})""")
 _QUOTED, _VARIABLE, _UNKNOWN = "__quoted_", "__variable_", "__unknown"
 _CONSTANTS = frozenset({"inf", "Inf", "nan", "NaT"})
 

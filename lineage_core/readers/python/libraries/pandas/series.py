@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from lineage_core.model import ALL, Effect, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames import columns
 from lineage_core.readers.frames.columns import Column
 from lineage_core.readers.python.containers import Dictionary
@@ -42,7 +42,7 @@ _ROW_EFFECTS = {
     **dict.fromkeys(("unique", "drop_duplicates"), Effect.GROUP_BY),
     "sort_values": Effect.SORT,
 }
-_NAMED_GROUP = re.compile(r"\(\?P<(\w+)>")
+_NAMED_GROUP = lazy_regex(r"\(\?P<(\w+)>")
 
 
 def _result(series: PandasSeries, new: PandasSeries, call: Invocation) -> Value:

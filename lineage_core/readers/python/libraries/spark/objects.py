@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 
 from lineage_core.model import ALL, Effect, Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.frames import columns
 from lineage_core.readers.frames.columns import EACH, Column
 from lineage_core.readers.frames.frame import Frame
@@ -26,7 +26,7 @@ SESSION = Methods["SparkSession"]()
 FRAME = Methods["SparkFrame"]()
 COLUMN = Methods["SparkColumn"]()
 
-_PART = re.compile(r'`((?:[^`]|``)*)`|"([^"]*)"|([^.]+)')
+_PART = lazy_regex(r'`((?:[^`]|``)*)`|"([^"]*)"|([^.]+)')
 
 
 class SparkSession(LibraryObject):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.python.containers import Dictionary, data_within
 from lineage_core.readers.python.formatting import formatted, substituted
@@ -13,7 +14,7 @@ from lineage_core.readers.python.values import String, Unknown, Value
 
 LIBRARY = Library()
 _TEMPLATE = Methods["_DollarTemplate"]()
-_DOLLAR = re.compile(r"\$(?:\$|(?P<bare>[_a-zA-Z]\w*)|\{(?P<braced>[_a-zA-Z]\w*)\})")
+_DOLLAR = lazy_regex(r"\$(?:\$|(?P<bare>[_a-zA-Z]\w*)|\{(?P<braced>[_a-zA-Z]\w*)\})")
 
 
 @LIBRARY.function("textwrap.dedent", "inspect.cleandoc")

@@ -139,7 +139,9 @@ def _note_tables(script: Script, statement: SqlText) -> None:
             changes.append(Inheritance(table(made, "child"), parent, _placed(script, statement), is_partition))
     elif moved := _PARTITION.match(flat) or _HEIR.match(flat):
         pair = table(moved, "child"), table(moved, "parent")
-        changes.append(Inheritance(*pair, _placed(script, statement), moved.re is _PARTITION, bool(moved["ends"])))
+        changes.append(
+            Inheritance(*pair, _placed(script, statement), moved.re.pattern == _PARTITION.pattern, bool(moved["ends"]))
+        )
 
 
 def _note_provisos(script: Script, statement: SqlText) -> None:

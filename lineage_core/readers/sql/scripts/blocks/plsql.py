@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.blocks import routines
 from lineage_core.readers.sql.scripts.blocks.control_flow import GuardedBranches, GuardedHandlers
 from lineage_core.readers.sql.scripts.blocks.reader import TRANSACTION, BlockReader
@@ -21,8 +22,8 @@ _SQL_PLUS = form(
     r"(?:SET(?! (?:TRANSACTION|ROLE|CONSTRAINT))|SHOW|EXIT|QUIT|CONN(?:ECT)?|COL(?:UMN)?|VAR(?:IABLE)?|EXEC|PAUSE)\b"
 )
 _LANGUAGE = form(rf"\bLANGUAGE (?P<language>\w+|{TEXT})")
-_STRING = re.compile(TEXT)
-_JAVA_CLASS = re.compile(r"[\w$]+(?:\.[\w$]+)*")
+_STRING = lazy_regex(TEXT)
+_JAVA_CLASS = lazy_regex(r"[\w$]+(?:\.[\w$]+)*")
 _COMPILED_ELSEWHERE = form(r"\b(?:HANDLER~=|EXTERNAL NAME\b|WRAPPED\b|LANGUAGE (?!SQL\b))")
 _HANDLER = form(r"DECLARE \w+ HANDLER FOR(?:~,?~(?:SQLSTATE(?: VALUE)? '_*'|NOT FOUND|SQL\w+|\d+))*")
 _STATEMENT = form(r"[\s(]*(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|CREATE|DROP|TRUNCATE|CALL|RETURN|EXECUTE)\b(?!\()")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from lineage_core.model import Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.grammar import UnparsableError
 from lineage_core.readers.sql.plan_builder import UnsupportedError
 from lineage_core.readers.sql.scripts.blocks import routines
@@ -32,7 +33,7 @@ TRANSACTION = form(
 _LABEL = form(
     r"<<~(?P<label>\w+)~>>|(?!(?:IF|WHILE|RETURN|CASE|EXEC|CALL|SELECT|FETCH|OPEN|PRINT|BEGIN)\b)\w+~:(?![:=])"
 )
-_NEXT_STATEMENT = re.compile(
+_NEXT_STATEMENT = lazy_regex(
     r";[ \t]*\n(?=\s*(?:--.*\n\s*)*(?:CREATE|INSERT|UPDATE|DELETE|MERGE|DROP|SELECT|WITH)\b)", re.I
 )
 _TOO_DEEP = UnsupportedError("it is nested too deeply")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.blocks import routines
 from lineage_core.readers.sql.scripts.blocks.control_flow import GuardedBranches, GuardedHandlers
 from lineage_core.readers.sql.scripts.blocks.reader import TRANSACTION, BlockReader
@@ -17,8 +18,8 @@ _INLINE = form(r"\bRETURNS TABLE\b")
 _ELSE = form(r"[\s;]*ELSE\b")
 _CATCH = form(r"[\s;]*(BEGIN CATCH)\b")
 _ATOMIC = form(r"ATOMIC WITH\b")
-_AFTER_PARAMETERS = re.compile(r"(?<![@\w])(?:WITH|RETURNS|FOR)\b|\Z")
-_NOT_THE_BODY = re.compile(r"(?:\bEXEC(?:UTE)?|@\w+)\s*\Z")
+_AFTER_PARAMETERS = lazy_regex(r"(?<![@\w])(?:WITH|RETURNS|FOR)\b|\Z")
+_NOT_THE_BODY = lazy_regex(r"(?:\bEXEC(?:UTE)?|@\w+)\s*\Z")
 
 
 class TSqlReader(BlockReader):

@@ -7,37 +7,39 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
+
 _QUOTES = "'\""
 _PATH = r"""(?P<path>'[^']*'|"[^"]*"|[^\s;,]++)"""
 _NOT_FILES = frozenset({"off", "out", "stdout", "stderr", "/dev/null", "nul"})
 
-_SHELL = re.compile(
+_SHELL = lazy_regex(
     r"(?i)(?:\\!|:?!!|!(?:system|sh)\b|!|\.(?:os|shell|system)\b|(?:host|system|dfs)\b"
     r"|(?:\\(?:o|out|gx?)|\.(?:once|output))[ \t]*+(?:\([^()]*\)[ \t]*)?['\"]?\|)(?P<command>.*)"
 )
-_SNOWSQL = re.compile(r"(?i)!(?:set|print|define|variables|options|exit|quit|connect|disconnect|abort|result|pause)\b")
-_ONLY_TALKS = re.compile(r"(?i)\s*(?:echo|printf|date|clear|cls|pwd|sleep|mkdir|cd)\b[^|&>`;]*;?\s*|[\s;]*")
+_SNOWSQL = lazy_regex(r"(?i)!(?:set|print|define|variables|options|exit|quit|connect|disconnect|abort|result|pause)\b")
+_ONLY_TALKS = lazy_regex(r"(?i)\s*(?:echo|printf|date|clear|cls|pwd|sleep|mkdir|cd)\b[^|&>`;]*;?\s*|[\s;]*")
 
-_SPOOL = re.compile(rf"(?i)(?:!?spool|\\o(?:ut)?|:out|\.output|tee|notee)(?:[ \t]++{_PATH}|[\s;]*+\Z)")
-_ONCE = re.compile(rf"(?i)\.once(?:[ \t]++-[-\w]+)*[ \t]++{_PATH}")
-_SENT_TO = re.compile(rf"\\gx?[ \t]*+(?:\([^()]*\)[ \t]*+)?{_PATH}")
-_BTEQ_FILE = re.compile(rf"(?i)\.(?P<verb>export|import)\b.*?\b(?:file|ddname)[ \t=]++{_PATH}")
-_BTEQ_RESET = re.compile(r"(?i)\.export[ \t]+reset\b")
-_SQLITE_IMPORT = re.compile(r"\.import[ \t]+(?:--\w+[ \t]+(?:\d+[ \t]+)?)*(\S+)[ \t]+(\S+)[ \t]*$")
+_SPOOL = lazy_regex(rf"(?i)(?:!?spool|\\o(?:ut)?|:out|\.output|tee|notee)(?:[ \t]++{_PATH}|[\s;]*+\Z)")
+_ONCE = lazy_regex(rf"(?i)\.once(?:[ \t]++-[-\w]+)*[ \t]++{_PATH}")
+_SENT_TO = lazy_regex(rf"\\gx?[ \t]*+(?:\([^()]*\)[ \t]*+)?{_PATH}")
+_BTEQ_FILE = lazy_regex(rf"(?i)\.(?P<verb>export|import)\b.*?\b(?:file|ddname)[ \t=]++{_PATH}")
+_BTEQ_RESET = lazy_regex(r"(?i)\.export[ \t]+reset\b")
+_SQLITE_IMPORT = lazy_regex(r"\.import[ \t]+(?:--\w+[ \t]+(?:\d+[ \t]+)?)*(\S+)[ \t]+(\S+)[ \t]*$")
 
-_PSQL_CONNECT = re.compile(r"\\c(?:onnect)?(?![^\s;])[ \t]*+(?:-reuse-previous=\w+[ \t]*+)?(?P<arguments>.*)")
-_DATABASE_IN_ADDRESS = re.compile(r"""(?:\bdbname\s*=\s*'*|://[^/\s]*/)(?P<name>[^\s'"?&@]++)(?!@)""")
-_FIRST = re.compile(r"""['"]?(?P<name>[^\s'";]+)""")
-_MYSQL_USE = re.compile(r"\\u[ \t]+(?P<name>[^\s;]+)")
-_RECONNECTS = re.compile(
+_PSQL_CONNECT = lazy_regex(r"\\c(?:onnect)?(?![^\s;])[ \t]*+(?:-reuse-previous=\w+[ \t]*+)?(?P<arguments>.*)")
+_DATABASE_IN_ADDRESS = lazy_regex(r"""(?:\bdbname\s*=\s*'*|://[^/\s]*/)(?P<name>[^\s'"?&@]++)(?!@)""")
+_FIRST = lazy_regex(r"""['"]?(?P<name>[^\s'";]+)""")
+_MYSQL_USE = lazy_regex(r"\\u[ \t]+(?P<name>[^\s;]+)")
+_RECONNECTS = lazy_regex(
     r"(?i)(?:[:!]connect|!disconnect|\.log(?:on|off)|\.open)\b(?:[ \t]+jdbc:hive2://[^/\s]*/(?P<name>\w+))?"
 )
 
-_HERE_DOCUMENT = re.compile(
+_HERE_DOCUMENT = lazy_regex(
     r"(?ms)^[ \t]*[\w/${}]*?(?:bteq|sqlplus|psql)\b[^\n<]*<<-?[ \t]*['\"\\]?(?P<end>[\w!]+)[^\n]*"
     r"(?P<script>.*?)(?:^[ \t]*(?P=end)[ \t\r]*$|\Z)"
 )
-_SHELL_SYNTAX = re.compile(r"#.*|.*<<.*|[\w!]+|(?:export +)?\w+=[^`(]*|(?:exit|set|if \[)[^|`]*")
+_SHELL_SYNTAX = lazy_regex(r"#.*|.*<<.*|[\w!]+|(?:export +)?\w+=[^`(]*|(?:exit|set|if \[)[^|`]*")
 
 
 def shell_command(line: str) -> str | None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Call, InputError, Program, Severity, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.dialects import Dialect
@@ -40,8 +41,8 @@ INCLUDE = (
 )
 """The start of a line that includes a file, in any client. The path follows it."""
 
-_INCLUDE = re.compile(rf"""(?:{INCLUDE}|@@?)[ \t]*(?:'([^']*)'|"([^"]*)"|([^\s;]+))""", re.IGNORECASE | re.MULTILINE)
-_DEFINITION = re.compile(
+_INCLUDE = lazy_regex(rf"""(?:{INCLUDE}|@@?)[ \t]*(?:'([^']*)'|"([^"]*)"|([^\s;]+))""", re.IGNORECASE | re.MULTILINE)
+_DEFINITION = lazy_regex(
     r"(?:\\set|:setvar|!?def(?:ine)?|set[ \t]+hive(?:var|conf):)[ \t]*([\w.]+)[ \t=]*(.*?)[ \t;]*$", re.IGNORECASE
 )
 _SETTING = (
@@ -49,18 +50,18 @@ _SETTING = (
     r"""(?P<value>(?:[^;'"-]++|'[^'\n]*+'|"[^"\n]*+"|--.*+|['"-]){0,500}+);"""
 )
 """Hive's `SET name = text;`, whose text may run over several lines."""
-_BEFORE_TABLE = re.compile(r"(?i)\b(?:from|join|into|table|view|update|exists|using|insert|merge)\s+\Z")
-_BETWEEN_STATEMENTS = re.compile(r"(?:\A|[;\0])\s*\Z")
+_BEFORE_TABLE = lazy_regex(r"(?i)\b(?:from|join|into|table|view|update|exists|using|insert|merge)\s+\Z")
+_BETWEEN_STATEMENTS = lazy_regex(r"(?:\A|[;\0])\s*\Z")
 _QUOTES = "'\""
-_SENDS_QUERY = re.compile(r"\\(?:g|gset|gx|gexec|crosstabview)\b")
-_BRANCH = re.compile(r"\\(if|elif|else|endif)\b")
-_BTEQ_IF = re.compile(r"(?i)\.(?:if\b.*?\bthen|else(?!if))\b[ \t]*")
-_BTEQ_JUMP = re.compile(r"(?i)\.?(?P<word>goto|label)[ \t]+(?P<label>\w+)")
-_ONLY_LOGS_ON = re.compile(r"(?i)log[oi]n")
-_IN_A_STATEMENT = re.compile(r"(?i)(?:[,(]|\b(?:select|distinct|where|and|or|by|when|from|join))\Z")
-_COMMENT = re.compile(r"--.*|/\*(?s:.*?)\*/")
-_MOVES_DATA = re.compile(r"(?i)\b(?:select|insert|update|merge|delete|copy|call|rename|like|attach)\b")
-_ALIAS = re.compile(r"(?i)\bas\s++(\w+)")
+_SENDS_QUERY = lazy_regex(r"\\(?:g|gset|gx|gexec|crosstabview)\b")
+_BRANCH = lazy_regex(r"\\(if|elif|else|endif)\b")
+_BTEQ_IF = lazy_regex(r"(?i)\.(?:if\b.*?\bthen|else(?!if))\b[ \t]*")
+_BTEQ_JUMP = lazy_regex(r"(?i)\.?(?P<word>goto|label)[ \t]+(?P<label>\w+)")
+_ONLY_LOGS_ON = lazy_regex(r"(?i)log[oi]n")
+_IN_A_STATEMENT = lazy_regex(r"(?i)(?:[,(]|\b(?:select|distinct|where|and|or|by|when|from|join))\Z")
+_COMMENT = lazy_regex(r"--.*|/\*(?s:.*?)\*/")
+_MOVES_DATA = lazy_regex(r"(?i)\b(?:select|insert|update|merge|delete|copy|call|rename|like|attach)\b")
+_ALIAS = lazy_regex(r"(?i)\bas\s++(\w+)")
 
 
 class _ClientPatterns(NamedTuple):

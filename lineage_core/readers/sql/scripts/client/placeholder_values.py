@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.model.words import words_of
 from lineage_core.readers.dialects import Dialect
@@ -19,7 +19,7 @@ _EVERYWHERE = (
 )
 
 
-_NAME = re.compile(r"""[$&:{(@#'"\s-]*(?:(?:hivevar|hiveconf|var|params)[:.])?([\w.-]*?\w)[-\s'")}.#]*""")
+_NAME = lazy_regex(r"""[$&:{(@#'"\s-]*(?:(?:hivevar|hiveconf|var|params)[:.])?([\w.-]*?\w)[-\s'")}.#]*""")
 _LONGEST_VALUE = 10_000
 
 

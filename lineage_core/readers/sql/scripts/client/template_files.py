@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from lineage_core.model import InputError, Program, Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.wording import listed
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText
@@ -16,8 +17,8 @@ from lineage_core.readers.template_tags import TemplateLanguage, template_langua
 if TYPE_CHECKING:
     from lineage_core.readers.templates import TemplateGap, Variant
 
-_BLOCK_TAG = re.compile(r"\{%.{0,4000}?%\}|\{#.{0,20000}?#\}", re.DOTALL)
-_COMMENT_OR_RAW_BLOCK = re.compile(
+_BLOCK_TAG = lazy_regex(r"\{%.{0,4000}?%\}|\{#.{0,20000}?#\}", re.DOTALL)
+_COMMENT_OR_RAW_BLOCK = lazy_regex(
     r"\{#.*?(?:#\}|\Z)|(\{%[-+]?\s*raw\s*[-+]?%\})(.*?)(\{%[-+]?\s*endraw\s*[-+]?%\}|\Z)", re.DOTALL
 )
 

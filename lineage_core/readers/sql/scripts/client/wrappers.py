@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.migrations.marks import only_what_runs
@@ -14,10 +15,10 @@ from lineage_core.readers.sql.scripts.client import commands
 from lineage_core.readers.sql.scripts.client.gaps import ClientGaps
 from lineage_core.readers.sql.scripts.gaps.other_languages import affected_by_text
 
-_DELIMITED = re.compile(r"^[ \t]*delimiter[ \t]+(\S+)(.*?)(?=^[ \t]*delimiter[ \t]|\Z)", re.I | re.M | re.S)
-_DB2_TERMINATOR = re.compile(r"(?:--#SET TERMINATOR |\bEND ?(?=[@!]))(\S)[ \t\r]*\n")
-_VERSIONED_COMMENT = re.compile(r"(/\*!\d*)(.*?)\*/", re.DOTALL)
-_COPIED_ROWS = re.compile(r"(?i:stdin\b[^;\n]*;)(\n.*?\n??\\\.)(?=\n|\Z)", re.DOTALL)
+_DELIMITED = lazy_regex(r"^[ \t]*delimiter[ \t]+(\S+)(.*?)(?=^[ \t]*delimiter[ \t]|\Z)", re.I | re.M | re.S)
+_DB2_TERMINATOR = lazy_regex(r"(?:--#SET TERMINATOR |\bEND ?(?=[@!]))(\S)[ \t\r]*\n")
+_VERSIONED_COMMENT = lazy_regex(r"(/\*!\d*)(.*?)\*/", re.DOTALL)
+_COPIED_ROWS = lazy_regex(r"(?i:stdin\b[^;\n]*;)(\n.*?\n??\\\.)(?=\n|\Z)", re.DOTALL)
 
 
 def without_other_code(gaps: ClientGaps, file: MappedText) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.scripts.affected import ANY_TABLE, ANYWHERE, AffectedAssets, affected_by, union
 from lineage_core.readers.sql.scripts.gaps.other_languages import affected_by_text, holds_sql
@@ -26,7 +27,7 @@ _RUNS = form(
     r"|CREATE\b[\w\s]*?\b(?:TABLE|VIEW)\b"
 )
 """The start of a statement that calls the routines that it names, as GRANT does not."""
-_CALLED = re.compile(r"(?P<name>.+?)\(\.\.\.\)")
+_CALLED = lazy_regex(r"(?P<name>.+?)\(\.\.\.\)")
 _SYSTEM_SCHEMAS = frozenset({"sys", "pg_catalog", "information_schema", "ml", "ai", "snowflake", "system", "master"})
 
 
@@ -55,7 +56,7 @@ def _report_running_call(script: Script, statement: SqlText, call: re.Match[str]
     arguments = statement.cut(call.end())
     texts = _texts(script, arguments)
     is_unknown = not texts or "FOREACH" in call[0] or any(has_placeholder(text.lstrip()[:1]) for text in texts)
-    if call.re is _RUNS_TEXT and is_unknown:
+    if call.re.pattern == _RUNS_TEXT.pattern and is_unknown:
         affected = ANYWHERE
     else:
         variables = AffectedAssets(reads=tuple(variables_read(arguments, script.session)))

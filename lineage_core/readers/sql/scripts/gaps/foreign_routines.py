@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.model import Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.affected import ANYWHERE
 from lineage_core.readers.sql.scripts.gaps.other_languages import affected_by_text, holds_sql
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
-_RUNS_SQL = re.compile(r"(?i)\b(?:execute|createStatement|prepare|spi_\w+|dbGetQuery|spi\.exec|sql)\s*[(\"'{]")
-_USES_TABLES = re.compile(r"(?i)\.(?:table|save_?as_?table|write_pandas|copy_into_\w+)\s*\(")
+_RUNS_SQL = lazy_regex(r"(?i)\b(?:execute|createStatement|prepare|spi_\w+|dbGetQuery|spi\.exec|sql)\s*[(\"'{]")
+_USES_TABLES = lazy_regex(r"(?i)\.(?:table|save_?as_?table|write_pandas|copy_into_\w+)\s*\(")
 
 
 def report_foreign_routine(script: Script, statement: SqlText, kind: str, language: str, body: str | None) -> None:

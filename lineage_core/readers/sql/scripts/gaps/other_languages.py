@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 
 from lineage_core.model import UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sql.scripts.affected import ANY_TABLE, AffectedAssets, union
 
-_SQL = re.compile(
+_SQL = lazy_regex(
     r"(?is)\bselect\b.{0,5000}?\bfrom\b|\b(?:insert\s+(?:into|overwrite)|merge\s+into|delete\s+from|copy\s+into)\b"
     r"|\bupdate\s.{1,200}?\bset\b|\b(?:create|replace|alter|truncate)\s+(?:\w+\s+){0,3}?(?:table|view)\b"
 )
 _HOLE = r"\$?\{[^{}]*+\}+|\{\{[^{}]*+\}\}|%[sI]\b|%\(\w+\)s|\$\w+"
-_NAME_IN_SQL = re.compile(
+_NAME_IN_SQL = lazy_regex(
     rf"""(?i)\b(?P<before>from|join|into|update|table|view)[ \t]+(?!if\b|table\b)
     (?P<name>(?:[\w.]|{_HOLE})*+)(?P<continued>["'`]\s*+(?:\+|\|\||[.,~&]\s)|(?<=identifier)\()?""",
     re.VERBOSE,
 )
-_NAME_IN_CALL = re.compile(
+_NAME_IN_CALL = lazy_regex(
     r"""(?i)\.(?:(?P<reads>table)|save_?as_?table|insert_?into|write_?to)\s*\(\s*+
     (?:f?["'](?P<name>[^"'\n]*+)["'](?P<continued>\s*+(?:[+%]|\.format))?)?""",
     re.VERBOSE,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lineage_core.model import UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 from lineage_core.readers.sql.scripts.affected import ANY_TABLE, ANYWHERE, AffectedAssets, affected_by, union
 from lineage_core.readers.sql.scripts.gaps.other_languages import affected_by_text, holds_sql
@@ -14,17 +15,17 @@ from lineage_core.readers.sql.scripts.text.masks import form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
 _DISGUISED = f"{disguised(chr(0))}-{disguised(chr(127))}"
-_WORD_WITH_PLACEHOLDER = re.compile(rf"(?<![\w{_DISGUISED}])\w*+[{_DISGUISED}][\w{_DISGUISED}]*+")
-_MACRO_CALL = re.compile(r"\{\{ (?P<callee>[\w.]+) ?\((?P<arguments>.*)")
-_GIVES_A_VALUE = re.compile(r"macros\..*|.*\.(?:strftime|isoformat|format|get|lower|upper|replace)|(?:env_)?var")
-_STRING = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_WORD_WITH_PLACEHOLDER = lazy_regex(rf"(?<![\w{_DISGUISED}])\w*+[{_DISGUISED}][\w{_DISGUISED}]*+")
+_MACRO_CALL = lazy_regex(r"\{\{ (?P<callee>[\w.]+) ?\((?P<arguments>.*)")
+_GIVES_A_VALUE = lazy_regex(r"macros\..*|.*\.(?:strftime|isoformat|format|get|lower|upper|replace)|(?:env_)?var")
+_STRING = lazy_regex(r"""'([^']*)'|"([^"]*)\"""")
 _AWAITS_A_NAME_OR_VALUE = form(
     r"(?:[-+*/%<>=|&^,.(\[:!]|\b(?:SELECT|DISTINCT|FROM|JOIN|INTO|UPDATE|TABLE|VIEW|EXISTS|OVERWRITE|USING|WHERE|ON|AND"
     r"|OR|NOT|IN|IS|I?LIKE|RLIKE|BETWEEN|CASE|WHEN|THEN|ELSE|BY|HAVING|QUALIFY|LIMIT|OFFSET|TOP|INTERVAL|DATE|TIMESTAMP"
     r"|SET|TO|INSERT|MERGE|DELETE|TRUNCATE|COPY|LOCATION|DIRECTORY|PARTITION|COLUMN|ADD|DROP|CONSTRAINT|INDEX|ONLY|OF"
     r"|TABLESPACE|DEFAULT|ZONE|RETURN|RETURNING|VALUES|CLONE|REFERENCES|RENAME|OWNER|COMMENT|FIRST|NEXT))\Z"
 )
-_ONLY_PICKS_ROWS = re.compile(r"(?i)where|filter|cond|predicate|limit|order|group|partition|sample|hint|option|propert")
+_ONLY_PICKS_ROWS = lazy_regex(r"(?i)where|filter|cond|predicate|limit|order|group|partition|sample|hint|option|propert")
 
 
 def affected_by_placeholders(code: SqlText, *, parsed: bool) -> AffectedAssets:

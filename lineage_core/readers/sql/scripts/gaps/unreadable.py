@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 
 from lineage_core.model import Name, Severity, UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.placeholders import has_placeholder
 from lineage_core.readers.sql.grammar import UnparsableError, line_of
@@ -29,10 +30,10 @@ _WRITTEN = form(
 _SELECTED_INTO = form(r"\bINTO (?:TEMP(?:ORARY)? )?(?:TABLE )?<name>")
 _ALIASED = form(r"\b(?:FROM|JOIN) <name>(?=(?: AS)? <alias>)")
 _READ = form(r"(?:\b(?:FROM|JOIN|USING|TABLE|LIKE|CLONE) |,~)(?=<name>)")
-_ONLY_READS = re.compile(r"[\s(]*(?:(?:SELECT|SEL|WITH|IF|WHILE|RETURN|SET|DECLARE|PERFORM|OPEN|EXISTS|NOT)\b|@)")
+_ONLY_READS = lazy_regex(r"[\s(]*(?:(?:SELECT|SEL|WITH|IF|WHILE|RETURN|SET|DECLARE|PERFORM|OPEN|EXISTS|NOT)\b|@)")
 _MOST_NAMES = 200
 
-_WORD_OR_TEXT = re.compile(rf"(?P<text>{TEXT})|(?P<name>{NAME})")
+_WORD_OR_TEXT = lazy_regex(rf"(?P<text>{TEXT})|(?P<name>{NAME})")
 _BEFORE_TARGET = form(
     r"\b(?:INTO(?: TEMP\w*)?(?: TABLE)?|INSERT|UPDATE(?: ONLY)?|DELETE(?: FROM)?|MERGE|OVERWRITE|COPY|TO|OUTFILE"
     r"|DIRECTORY|(?:TABLE|VIEW)(?: IF(?: NOT)? EXISTS)?(?: ONLY)?)~\Z"
@@ -45,9 +46,9 @@ _COMPUTED_NAME = form(
     r"(?:(?:[:$&]\w+|%\(\w+\)S|%[SI]\b|\{+[^{}]*\}+|<\w+>)(?!~\.|\w)|IDENTIFIER~\((?!~'_*'~\))|TABLE~\(~[:$])"
 )
 _RUNS_OTHER_CODE = form(r"\bEXEC(?:UTE)?\b(?! AS\b)|\bCALL\b")
-_OPENS_A_BLOCK = re.compile(r"(?i)\$\w*\$|\b(?:proc|procedure|function|trigger|package|declare|begin|loop|cursor)\b")
-_ASSIGNED = re.compile(r"(?i)(?<![@\w])(@\w++)\s*+=|(?<![@\w])(\w++)\s*+:=|\b(?:into|set|let)\s++:?([@\w]+)")
-_PATH = re.compile(r"(?:\w+://|[\w.~@$:{}-]*[/\\])\S+|[^\s/]+\.[A-Za-z]{2,7}")
+_OPENS_A_BLOCK = lazy_regex(r"(?i)\$\w*\$|\b(?:proc|procedure|function|trigger|package|declare|begin|loop|cursor)\b")
+_ASSIGNED = lazy_regex(r"(?i)(?<![@\w])(@\w++)\s*+=|(?<![@\w])(\w++)\s*+:=|\b(?:into|set|let)\s++:?([@\w]+)")
+_PATH = lazy_regex(r"(?:\w+://|[\w.~@$:{}-]*[/\\])\S+|[^\s/]+\.[A-Za-z]{2,7}")
 # Words that no table is called without quotes.
 _RESERVED = frozenset(
     {

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from lineage_core.model import Mode, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import PASSED_TO_ROUTINE, RESULT_SET
 from lineage_core.readers.sql.routine_notes import DATA_FUNCTION
 from lineage_core.readers.sql.scripts.affected import ANYWHERE, union
@@ -19,11 +20,11 @@ from lineage_core.readers.sql.scripts.text.masks import form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 from lineage_core.readers.sql.scripts.values import assignments, dynamic_sql, shared_variables
 
-_BUILT_IN = re.compile(
+_BUILT_IN = lazy_regex(
     r"(?i)(?:\w+\.)*(?:xp_|dbms_|utl_|pg_|sys\.|msdb\.|raise_application_error|system\$|bq\.|htp\.|set_config|setval"
     r"|cron\.|dblink_)"
 )
-_SYSTEM_PROCEDURE = re.compile(
+_SYSTEM_PROCEDURE = lazy_regex(
     r"(?i)(?:\w+\.)*sp_(?:help|who|lock|ms|oa|xml_|cdc_|fulltext_|db(?:option|cmptlevel|_)|(?:un)?bind(?:rule|efault)"
     r"|(?:add|drop|update)extendedproperty|(?:add|drop)(?:linked|server|srvrole|role|user|login|message|type|umpdevice)"
     r"|(?:add|update|delete|start|stop|attach)_(?:job|schedule|category|operator|alert)|(?:grant|revoke)(?:login|dbaccess)"
@@ -32,7 +33,7 @@ _SYSTEM_PROCEDURE = re.compile(
     r"|execute_(?:external_script|remote)|prepexec|sequence_get_range|(?:tables|columns|depends|pkeys|fkeys)\Z)"
 )
 """SQL Server's own. Many people start the names of theirs with `sp_` as well."""
-_BUILT_IN_READER = re.compile(
+_BUILT_IN_READER = lazy_regex(
     r"(?i)(?:sys\.)?(?:dbms|utl)_\w+\.(?:get_|read|unpack_|dequeue|column_value|variable_value)"
 )
 _AFTER_ARGUMENTS = form(r"\bINTO (?P<target>:?<name>)\Z|\bWITH (?:RECOMPILE|RESULT SETS)\b.*")

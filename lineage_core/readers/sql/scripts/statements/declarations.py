@@ -57,7 +57,7 @@ def _declare_cursor(script: Script, statement: SqlText, item: SqlText, match: re
     name, variables = item.group(match, "name"), script.session.variables
     variables.introduce(name.text)
     variables.declare(name.text)
-    if match.re is _CURSOR or match["has_query"]:
+    if match.re.pattern == _CURSOR.pattern or match["has_query"]:
         parameters = list(_parameter_names(item.group(match, "parameters")))
         cursors.declare(script, statement, name, parameters, item.cut(match.end()))
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from lineage_core.model import ALL, Diagnostic, Mode, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import Edit
 from lineage_core.readers.sql.grammar import UnparsableError
 from lineage_core.readers.sql.plan_builder import UnsupportedError
@@ -22,7 +23,7 @@ from lineage_core.readers.sql.scripts.text.masks import form
 from lineage_core.readers.sql.scripts.text.repairs import CREATE, plain_columns
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
-_EXTERNAL = re.compile(r"\b(?:EXTERNAL|FOREIGN|USING)\b|\bLOCATION\s*'")
+_EXTERNAL = lazy_regex(r"\b(?:EXTERNAL|FOREIGN|USING)\b|\bLOCATION\s*'")
 _QUERY_OF_TABLE = form(r"\bAS~(?:\(|SELECT\b|WITH\b)")
 _ALTERED = form(r"ALTER (?:FOREIGN |EXTERNAL )?TABLE(?: IF EXISTS)?(?: ONLY)? <table>(?: WITH (?:NO)?CHECK)?")
 _ADDS = form(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from lineage_core.model import Mode, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.plan_builder import UnsupportedError
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.statements.clauses import TABLE, table_parts
@@ -16,7 +17,7 @@ SWAP = rf"(?P<first>{TABLE}) (?:SWAP WITH|REPLACE WITH TABLE) (?P<second>{TABLE}
 """What follows ALTER TABLE in a swap."""
 
 _PAIR = form(r"<first> AND <second>")
-_KEEPS_NO_COPY = re.compile(r"""(?i)swap['"]\s*=\s*['"]false""")
+_KEEPS_NO_COPY = lazy_regex(r"""(?i)swap['"]\s*=\s*['"]false""")
 
 
 def _swap(script: Script, statement: SqlText, pairs: Iterable[tuple[SqlText, SqlText]]) -> None:

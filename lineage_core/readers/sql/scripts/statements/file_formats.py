@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from lineage_core.model import Description, Space
 from lineage_core.model.file_formats import BINARY_FORMAT, TEXT_FORMAT
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.script import Script, ScriptPosition
 from lineage_core.readers.sql.scripts.text.masks import form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
@@ -14,8 +13,8 @@ _HEADING = form(
     r"(?:\ACREATE\b.*?\bTABLE|INSERT OVERWRITE(?: LOCAL)? DIRECTORY)\b.*?(?=\b(?:SELECT|WITH(?! SERDE))|\Z)"
 )
 _FORMAT = form(r"\b(?:USING|STORED AS(?: INPUTFORMAT\b)?)~(?P<format>\w+|'_*')")
-_BINARY = re.compile(r"parquet|orc|avro|iceberg|delta|hudi")
-_TEXT = re.compile(r"(?:\A|\.)(csv|json|text)(?:file|inputformat)?\Z")
+_BINARY = lazy_regex(r"parquet|orc|avro|iceberg|delta|hudi")
+_TEXT = lazy_regex(r"(?:\A|\.)(csv|json|text)(?:file|inputformat)?\Z")
 
 
 def describe_formats(script: Script, statement: SqlText, start: ScriptPosition) -> None:

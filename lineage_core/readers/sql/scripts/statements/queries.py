@@ -7,6 +7,7 @@ import re
 from sqlglot import exp
 
 from lineage_core.model import Mode, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.changes import ChangeReader
 from lineage_core.readers.sql.frames import QueryFrame
 from lineage_core.readers.sql.lowering import lower
@@ -29,7 +30,7 @@ _OUTPUT = form(
 )
 _LONG = 2_000
 _LATER_ROWS = form(r"\bVALUES~\(~\)((?:~,~\(~\))++)")
-_CHANGE = re.compile(r"\b(?:INSERT|UPDATE|DELETE|MERGE)\b")
+_CHANGE = lazy_regex(r"\b(?:INSERT|UPDATE|DELETE|MERGE)\b")
 
 
 def read_parsed(script: Script, statement: SqlText, code: SqlText | None = None) -> None:

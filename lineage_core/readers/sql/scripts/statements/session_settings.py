@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 from lineage_core.readers.sql.connection.search_path import SearchPath
 from lineage_core.readers.sql.connection.temporaries import OnCommit
@@ -28,7 +29,7 @@ SET_PATH = (
 _NO_SCHEMAS = frozenset({"", "pg_catalog"})
 _THE_DEFAULT = frozenset({"DEFAULT", "USER", "SESSION_USER", "CURRENT_USER"})
 _SET_CONFIG = form(rf"\bSET_CONFIG~\((?=~{TEXT}~,)")
-_CURRENT_PATH = re.compile(r"(?i)\{current_setting\s*\(\s*'search_path'[^}]*\}")
+_CURRENT_PATH = lazy_regex(r"(?i)\{current_setting\s*\(\s*'search_path'[^}]*\}")
 _DECLARED_TABLE = form(r"DECLARE GLOBAL TEMPORARY TABLE <name>")
 _DECLARED_OPTIONS = form(
     r"\b(?:ON (?:COMMIT|ROLLBACK) \w+ \w+|(?:NOT )?LOGGED|WITH REPLACE|IN \w+|ORGANIZE BY \w+"
@@ -36,11 +37,11 @@ _DECLARED_OPTIONS = form(
     r"|(?:DISTRIBUTE BY(?: HASH)?|PARTITIONING KEY)~\(~\)(?: USING HASHING)?)"
 )
 _DEFINITION_ONLY = form(r"\bDEFINITION ONLY\b")
-_SETTING = re.compile(
+_SETTING = lazy_regex(
     r"""(?i)(?:SET|(?P<resets>RESET))(?:\s+[`'"]?(?P<name>[\w.]+)[`'"]?(?:\s*=\s*[`'"]?(?P<value>[^\s`'"]+)\S*)?)?\s*\Z"""
 )
 _OF_SESSION = form(r"(?:ALTER SESSION )?(?:RE|UN)?SET\b")
-_TRUE = re.compile(r"(?i)true|t|on|yes|1")
+_TRUE = lazy_regex(r"(?i)true|t|on|yes|1")
 
 
 def use(script: Script, statement: SqlText, match: re.Match[str]) -> None:
@@ -245,7 +246,7 @@ _EFFECTS: list[tuple[re.Pattern[str], Callable[[Script, SqlText, re.Match[str]],
         (r"SET @@DATASET_(?P<project>PROJECT_)?ID~=", _default_dataset),
     )
 ]
-_MAY_HAVE_EFFECT = re.compile(r"BE|BT|STA|CO|E[NT]|RO|AB|SAV|CR|DI|RES|CL|SET")
+_MAY_HAVE_EFFECT = lazy_regex(r"BE|BT|STA|CO|E[NT]|RO|AB|SAV|CR|DI|RES|CL|SET")
 
 
 def note_effects(script: Script, statement: SqlText) -> None:

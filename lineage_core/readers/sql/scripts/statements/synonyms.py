@@ -7,6 +7,7 @@ import re
 from msgspec.structs import replace
 
 from lineage_core.model import Description, Mode, Name, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.affected import AffectedAssets, pattern_of
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.masks import form
@@ -21,7 +22,7 @@ _PUBLIC = form(r"CREATE (?:\w+ )*?PUBLIC (?:SYNONYM|ALIAS)\b")
 _INSTEAD_OF = form(r"\bINSTEAD OF\b")
 # A compound trigger on a view can only be an INSTEAD OF trigger.
 _INSTEAD_FOLLOWS = form(r"DO INSTEAD\b|COMPOUND TRIGGER\b")
-_EVENT = re.compile(r"\b(?:INSERT|UPDATE|DELETE)\b")
+_EVENT = lazy_regex(r"\b(?:INSERT|UPDATE|DELETE)\b")
 
 
 def synonym(script: Script, statement: SqlText, match: re.Match[str]) -> None:

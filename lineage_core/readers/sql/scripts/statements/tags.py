@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from lineage_core.model import ALL, Description
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.tags import ColumnTag, sounds_sensitive, tag_name
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.masks import NAME, form
@@ -21,7 +22,7 @@ TAGGING = (
 )
 """The statements that do nothing else."""
 
-_MAY_TAG = re.compile("TAG|MASK|LABEL|SENSITIVITY")
+_MAY_TAG = lazy_regex("TAG|MASK|LABEL|SENSITIVITY")
 _STARTS = ("CREATE", "ALTER", "ADD", "ATTACH", "SET", "SECURITY")
 _CREATE = form(r"CREATE (?:\w+ ){0,5}?(?:TABLE|VIEW)(?: IF NOT EXISTS)? <table>(?:~\((?P<columns>~)\))?")
 _ALTER = form(r"ALTER (?:\w+ )?(?:TABLE|VIEW)(?: IF EXISTS)?(?: ONLY)? <table>")

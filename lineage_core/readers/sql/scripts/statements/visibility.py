@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from lineage_core.model import ALL, Mode, Name, Scope, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.masks import form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
 _LIST = form(r"MODIFY~\((?P<columns>~)\)")
 _ONE_COLUMN = form(r"(?:MODIFY|ALTER(?! INDEX\b)|(?P<renames>CHANGE))(?: COLUMN)?\b")
-_VISIBILITY = re.compile(r"\s(?:(?P<hidden>INVISIBLE|ADD\s+HIDDEN)|VISIBLE|DROP\s+HIDDEN)\b")
+_VISIBILITY = lazy_regex(r"\s(?:(?P<hidden>INVISIBLE|ADD\s+HIDDEN)|VISIBLE|DROP\s+HIDDEN)\b")
 
 
 def read_visibility(script: Script, statement: SqlText, table: Name, actions: Sequence[SqlText]) -> None:

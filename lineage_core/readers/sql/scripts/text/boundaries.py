@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.text.masks import form
 
 _VERBS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
@@ -16,13 +15,13 @@ _STARTS = _VERBS | {
 _NEVER_LAST = frozenset(
     {".", ",", "=", "AS", "FOR", "THEN", "OR", "UNION", "EXCEPT", "INTERSECT", "BULK", "WITH", "AFTER", "BEFORE"}
 )
-_TOKEN = re.compile(r"""[\w@#$]+(?::(?!:))?|[(),.;=]|"_*"|'_*'""")
+_TOKEN = lazy_regex(r"""[\w@#$]+(?::(?!:))?|[(),.;=]|"_*"|'_*'""")
 _COMMON_TABLE = form(r"WITH (?:RECURSIVE )?<name>~(?:\([^()]*\))?~AS~\(")
 _OBJECT = form(r"\w+ (?:TABLE|VIEW|PROC|PROCEDURE|FUNCTION|TRIGGER|INDEX|SCHEMA|DATABASE|SEQUENCE|TYPE|ROLE|USER)\b")
 _SESSION_SETTING = form(r"SET (?:@|NOCOUNT|IDENTITY_INSERT|XACT_ABORT|TRANSACTION|\w+ (?:ON|OFF)\b)")
 _ONLY_IF = form(r"IF (?:NOT )?EXISTS\s*+(?!\()")
 _NOT_A_VERB = form(r"MERGE (?:JOIN|UNION)\b|UPDATE~\(")
-_LOGIN_PART = re.compile(r";\s*+N?'")
+_LOGIN_PART = lazy_regex(r";\s*+N?'")
 _BRACKETED_QUERY = form(r"\(~SELECT\b")
 
 

@@ -13,6 +13,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.spaces import with_plain_spaces
 
@@ -20,14 +21,14 @@ BATCH_END = "\0"
 """In a mask, it follows the semicolon that stands for a `GO` or `/` line."""
 
 _SEPARATORS = {
-    "GO": re.compile(r"(?m)^[ \t]*GO(?:[ \t]+\d+)?[ \t;]*$"),
-    "/": re.compile(r"(?m)^[ \t]*/[ \t]*(?:\n|$)"),
+    "GO": lazy_regex(r"(?m)^[ \t]*GO(?:[ \t]+\d+)?[ \t;]*$"),
+    "/": lazy_regex(r"(?m)^[ \t]*/[ \t]*(?:\n|$)"),
 }
 _MARKS = {"text": "'", "name": '"', "open": "/"}
 """What stands at both ends of a string, a quoted name and a comment that is never closed."""
 _MOST_NESTED_COMMENTS = 3
-_NOT_NEWLINE = re.compile(r"[^\n]")
-_BRACKET = re.compile(r"[()]")
+_NOT_NEWLINE = lazy_regex(r"[^\n]")
+_BRACKET = lazy_regex(r"[()]")
 
 _PART = r"""(?:"_*"|[\w$#@]+(?:-\w+)*)"""
 NAME = rf"{_PART}(?:\s*\.\s*\.?{_PART})*"
@@ -38,7 +39,7 @@ TEXT = r"[NEQRUB]?'_*'"
 
 @cache
 def form(pattern: str) -> re.Pattern[str]:
-    """Compile a form of statement: a regular expression for masks, with four shorthands.
+    """A form of statement: a regular expression for masks, with four shorthands.
 
     A space stands for any white space, `~` for optional white space, `<x>` for a name and `<'x>` for a string. The last
     two are captured as the group `x`.
@@ -48,7 +49,7 @@ def form(pattern: str) -> re.Pattern[str]:
     """
     pattern = re.sub(r"(?<!\?P)<('?)(\w+)>", lambda m: f"(?P<{m[2]}>{TEXT if m[1] else NAME})", pattern)
     # A quoted name or a string needs no space beside it.
-    return re.compile(pattern.replace(" ", r"""(?:\s+|(?=["'(])|(?<=["')]))""").replace("~", r"\s*"), re.DOTALL)
+    return lazy_regex(pattern.replace(" ", r"""(?:\s+|(?=["'(])|(?<=["')]))""").replace("~", r"\s*"), re.DOTALL)
 
 
 def _quoted(mark: str, backslashes: bool) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import Edit
 from lineage_core.readers.sql.scripts.text.masks import NAME, TEXT, form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
@@ -77,7 +78,7 @@ CREATE = form(
 )
 """The start of the definition of a table or a view, with any modifiers."""
 _QUERY = form(r"\bAS~(?=\(|(?:SELECT|SEL|WITH|VALUES|TABLE|FROM|PIVOT|UNPIVOT)\b)|\b(?=SELECT\b)")
-_KEPT_MODIFIERS = re.compile(r"\b(?:GLOBAL|TEMP|TEMPORARY|VOLATILE|MATERIALIZED)\b")
+_KEPT_MODIFIERS = lazy_regex(r"\b(?:GLOBAL|TEMP|TEMPORARY|VOLATILE|MATERIALIZED)\b")
 _NOT_A_COLUMN = form(
     r"CONSTRAINT\b|(?:PRIMARY|FOREIGN) KEY\b|(?:UNIQUE|CHECK|EXCLUDE|FULLTEXT|SPATIAL|SUPPLEMENTAL|WATERMARK)\b"
     r"|(?:INDEX|KEY|PROJECTION)\b(?! (?:N?VAR)?CHAR|[^(]*\Z).*|PERIOD FOR\b"
@@ -86,14 +87,14 @@ _COLUMN = form(r"<name>(?:~(?P<type>(?!AS\b)<typename>(?:~\([\w\s,]*\))?))?")
 _FORMULA = form(r"\bAS\b(?!~(?:IDENTITY|ROW|TRANSACTION_ID|SEQUENCE_NUMBER)\b)~(?P<formula>\(~\)|.*)")
 _HIDDEN = form(r" (?:INVISIBLE|HIDDEN|EPHEMERAL|MATERIALIZED|ALIAS)\b")
 _AFTER_FORMULA = form(r" (?:PERSISTED|NOT NULL|CONSTRAINT)\b.*")
-_USUAL_TYPE = re.compile(
+_USUAL_TYPE = lazy_regex(
     r"(?:N?(?:VAR)?CHAR2?|(?:BIG|SMALL|TINY)?INT(?:EGER)?|NUMBER|NUMERIC|DECIMAL|FLOAT|REAL|DATE|DATETIME2?|TIMESTAMP"
     r"|TIME|TEXT|BOOLEAN|BIT|[BC]LOB)(?:\s*\(\s*(?:\d+|MAX)(?:\s*,\s*\d+)?\s*\))?"
 )
 # Teradata puts options between the name and the columns, and after the query.
-_COLUMN_LIST = re.compile(r"\s*(?:,[^()]*)?(\()\s*\)")
-_AFTER_QUERY = re.compile(r"\b(?:UNIQUE\s+)?(?:NO\s+)?PRIMARY\s+INDEX\b|\bON\s+COMMIT\b")
-_MORE_THAN_OPTIONS = re.compile(r"\b(?:FROM|LIKE|CLONE|INHERITS|JOIN|WHERE|CREATE|INSERT)\b")
+_COLUMN_LIST = lazy_regex(r"\s*(?:,[^()]*)?(\()\s*\)")
+_AFTER_QUERY = lazy_regex(r"\b(?:UNIQUE\s+)?(?:NO\s+)?PRIMARY\s+INDEX\b|\bON\s+COMMIT\b")
+_MORE_THAN_OPTIONS = lazy_regex(r"\b(?:FROM|LIKE|CLONE|INHERITS|JOIN|WHERE|CREATE|INSERT)\b")
 
 
 def repaired(code: SqlText) -> SqlText:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.sql.scripts.text.boundaries import statement_end
 from lineage_core.readers.sql.scripts.text.masks import BATCH_END
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 
-_NEXT = re.compile(r"\s*([\w@#$]+|.|\Z)", re.DOTALL)
-_TOKEN = re.compile(r"(?<![.:])\b[\w$#]+|@+\w+|[();]")
+_NEXT = lazy_regex(r"\s*([\w@#$]+|.|\Z)", re.DOTALL)
+_TOKEN = lazy_regex(r"(?<![.:])\b[\w$#]+|@+\w+|[();]")
 
 
 class Scanner:

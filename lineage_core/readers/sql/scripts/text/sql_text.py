@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from lineage_core.model import Span
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
 from lineage_core.readers.mapped_text import Edit, MappedText, Shown
 from lineage_core.readers.sql.scripts.text.masks import Masker, flattened
 
-_NAME_PART = re.compile(r'"((?:[^"]|"")*)"|`([^`]*)`|\[((?:[^\]]|\]\])*)\]|([^.\s]+)|(?<=\.)(?=\.)')
-_OPENING_QUOTE = re.compile(r"""[A-Za-z]?(\$\w*\$|'''(?=.*'''\Z)|\"\"\"|['"])""", re.DOTALL)
+_NAME_PART = lazy_regex(r'"((?:[^"]|"")*)"|`([^`]*)`|\[((?:[^\]]|\]\])*)\]|([^.\s]+)|(?<=\.)(?=\.)')
+_OPENING_QUOTE = lazy_regex(r"""[A-Za-z]?(\$\w*\$|'''(?=.*'''\Z)|\"\"\"|['"])""", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": " "}
 
 

@@ -6,13 +6,13 @@ new holder. An assignment of a constant makes none, so bookkeeping draws no edge
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 from sqlglot import exp
 
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import VALUE
 from lineage_core.readers.sql.changes import ChangeReader
 from lineage_core.readers.sql.frames import QueryFrame
@@ -33,8 +33,8 @@ _MOST_HOLDERS = 16
 _QUERY = form(r"[\s(]*(?:SELECT|WITH|VALUES|SEL(?=\s+[\w*\"]))\b")
 _OPERAND = form(r"\(~\)~(?!\s|\Z|(?:UNION|EXCEPT|INTERSECT|MINUS|ORDER|LIMIT)\b)")
 
-_WORD = re.compile(r"(?<![\w.@'])(?!\d|NULL\b|N')([@\w$#]++(?:\.\w++)*+)(?!%[A-Z])(\s*\()?")
-_SUBSCRIPT = re.compile(r"\(\s*+\)|\[[^\[\]]*+\]")
+_WORD = lazy_regex(r"(?<![\w.@'])(?!\d|NULL\b|N')([@\w$#]++(?:\.\w++)*+)(?!%[A-Z])(\s*\()?")
+_SUBSCRIPT = lazy_regex(r"\(\s*+\)|\[[^\[\]]*+\]")
 _CALL = form(r"<name>~\(~\)")
 _GROUPS = form(r"\bGROUP BY\b|\bHAVING\b")
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from lineage_core.model import Call, Diagnostic, Name, Operation, Severity, Space, UnknownName
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import PASSED_TO_ROUTINE
 from lineage_core.readers.placeholders import disguised, has_placeholder
 from lineage_core.readers.sql.scripts.affected import (
@@ -30,7 +31,7 @@ from lineage_core.readers.sql.variables import VariableValue
 
 _MOST_NESTED = 5
 _CLAUSE = form(r"\b(?:BULK COLLECT )?(?:RETURNING )?(INTO|USING|AT)\b(?: STRICT\b)?")
-_MARK = re.compile(r"(?<![:\w]):(?!NEW\.|OLD\.)\w+")
+_MARK = lazy_regex(r"(?<![:\w]):(?!NEW\.|OLD\.)\w+")
 _MODE = form(r"(?:(?:IN )?(?P<out>OUT)|IN) ")
 _BLOCK = form(r"~(?:BEGIN|DECLARE|CALL)\b|~<<")
 _UNKNOWN_PART = disguised("{")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from lineage_core.model import Name
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import Parameter, ResultKind
 from lineage_core.readers.sql.scripts.script import DeclaredParameter, Script
 from lineage_core.readers.sql.scripts.text.masks import form
@@ -18,8 +19,8 @@ _PARAMETER = form(
     r"(?P<type>.*?)(?:(?::?=|\bDEFAULT\b)(?P<default>.*?))?(?: (?P<last>OUT|OUTPUT|READONLY))?\Z"
 )
 _TYPE_ALONE = form(r"(?:DOUBLE PRECISION|(?:CHARACTER|BIT) VARYING|TIME(?:STAMP)? WITH(?:OUT)? TIME ZONE)\b")
-_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>")
-_STRUCTURE = re.compile(r"STRUCT\b|ROW\b|ANY TYPE\b")
+_TYPE_ARGUMENTS = lazy_regex(r"<[^<>]*>")
+_STRUCTURE = lazy_regex(r"STRUCT\b|ROW\b|ANY TYPE\b")
 
 
 def read_parameters(script: Script, listed: SqlText, *, are_typed: bool) -> list[DeclaredParameter]:

@@ -10,18 +10,18 @@ the calls is not known, so hops through them are inferred. Linking removes those
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from lineage_core.model import ALL, Effect, Mode, Name, Output, Reference, Scope, Space, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import SESSION, SHARE, VALUE
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 from lineage_core.readers.sql.variables import Holder, VariableValue
 
-_VARIABLE = re.compile(r"(?<![@\w])@[\w$]+")
+_VARIABLE = lazy_regex(r"(?<![@\w])@[\w$]+")
 
 
 def note_names(script: Script, code: SqlText) -> None:
