@@ -18,6 +18,8 @@ class Savepoint(NamedTuple):
     path: SearchPath
     path_after: SearchPath | None
     temporaries: dict[Key, TemporaryTable]
+    operations: int
+    """How many operations the script had."""
 
 
 @dataclass

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from lineage_core.model import Mode, Name, Write
+from msgspec.structs import replace
+
+from lineage_core.model import Mode, Name, Space, Write
 from lineage_core.model.facts import SUPPLYING
 from lineage_core.readers.sql.connection.implied_commits import IMPLIED_COMMIT
 from lineage_core.readers.sql.connection.notes import KEEPS_ROWS
@@ -21,6 +23,7 @@ _COMMITS_FIRST = form(
     r"(?:CREATE(?! PRIVATE\b)|ALTER(?! SESSION\b| SYSTEM\b)|(?:DROP|TRUNCATE)(?! TABLE ORA\$PTT_)|RENAME|GRANT|REVOKE"
     r"|COMMENT ON|ANALYZE|PURGE|CONN(?:ECT)?|DISC(?:ONNECT)?)(?=\s[^(:]|\Z)"
 )
+_CHANGING_ROWS = frozenset({Mode.UPDATE, Mode.OVERWRITE, Mode.CLEAR})
 _CHAINED = form(r"\bAND CHAIN\b")
 
 
@@ -40,10 +43,11 @@ def savepoint(script: Script, statement: SqlText, match: re.Match[str]) -> None:
 
 
 def _save(script: Script, name: str) -> None:
-    session = script.session
-    if script.dialect.rollback_undoes:
-        state = Savepoint(name, session.path, session.transaction.path_after, dict(session.temporaries.tables))
-        session.transaction.savepoints.append(state)
+    session, transaction = script.session, script.session.transaction
+    temporaries = dict(session.temporaries.tables) if "tables" in script.dialect.rollback_undoes else {}
+    transaction.savepoints.append(
+        Savepoint(name, session.path, transaction.path_after, temporaries, len(script.operations))
+    )
 
 
 def commit(script: Script, statement: SqlText, match: re.Match[str]) -> None:
@@ -64,12 +68,27 @@ def rollback(script: Script, statement: SqlText, match: re.Match[str]) -> None:
     found = [position for position, saved in enumerate(savepoints) if saved.name == name]
     if found:
         del savepoints[found[-1] + 1 :]
+        _keep_earlier_rows(script, savepoints[-1].operations)
         if "settings" in script.dialect.rollback_undoes:
             session.path, session.transaction.path_after = savepoints[-1].path, savepoints[-1].path_after
         if "tables" in script.dialect.rollback_undoes:
             session.temporaries.tables = dict(savepoints[-1].temporaries)
+    elif not name and script.dialect.ddl_commits:  # Such an engine begins each transaction by itself.
+        _keep_earlier_rows(script, session.transaction.first_operation)
     if not name:
         _end(script, statement, match)
+
+
+def _keep_earlier_rows(script: Script, first: int) -> None:
+    """The changes from the operation `first` on are undone, so what they removed or overwrote is there again."""
+
+    def undone(write: Write) -> Write:
+        is_undone = write.mode in _CHANGING_ROWS and write.name.space is Space.TABLE
+        return replace(write, conditional=True) if is_undone else write
+
+    for position, operation in enumerate(script.operations[first:], first):
+        if operation.routine == script.context.routine:
+            script.operations[position] = replace(operation, outputs=tuple(map(undone, operation.outputs)))
 
 
 def commit_if_implied(script: Script, statement: SqlText) -> None:
