@@ -116,7 +116,8 @@ class PythonFacts:
             )
         )
         if operation.calls or not all(write.kind == "frame" or is_python_temporary(write.name) for write in outputs):
-            self.guards_by_operation[id(self.operations[-1])] = self.guards.in_force() if guards is None else guards
+            in_force = self.guards.in_force(operation.inputs) if guards is None else guards
+            self.guards_by_operation[id(self.operations[-1])] = in_force
 
     def add_plan(self, plan: Plan, kind: str) -> None:
         """Add a plan's operation and its gaps."""

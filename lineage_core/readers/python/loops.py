@@ -14,6 +14,7 @@ from lineage_core.readers.python.containers import Dictionary, Items, data_teste
 from lineage_core.readers.python.limits import MOST_WHILE_ROUNDS
 from lineage_core.readers.python.sites import Site
 from lineage_core.readers.python.values import NONE, Choice, Constant, Fetched, Unknown, Value
+from lineage_core.readers.python.write_guards import WriteGuard
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 
@@ -70,7 +71,8 @@ def _rounds_over(sequence: Value, node: ast.For | ast.AsyncFor, site: Site) -> b
             if not with_element(element):
                 return False
         elif isinstance(element, Unknown) or len(elements) == 1:
-            _any_number_of_rounds(node, site, partial(with_element, element))
+            guard = site.run.facts.guards.add_loop(data_tested(sequence, site.at(node.iter)), site.at(node.iter))
+            _any_number_of_rounds(node, site, partial(with_element, element), guard)
         else:
             _round_that_may_be_absent(site, partial(with_element, element))
     return True
@@ -103,9 +105,11 @@ def _rounds_while(node: ast.While, site: Site) -> bool:
     return True
 
 
-def _any_number_of_rounds(node: _Loop, site: Site, read_round: Callable[[], bool]) -> None:
+def _any_number_of_rounds(
+    node: _Loop, site: Site, read_round: Callable[[], bool], guard: WriteGuard | None = None
+) -> None:
     _forget_counters(node, site)
-    question = object()
+    question = guard or object()
     ways: list[Callable[[], Value | None]] = [lambda: NONE if read_round() else None, lambda: NONE]
     with site.run.facts.within(looping=True):
         site.run.branch(site, [(frozenset({(question, arm)}), way) for arm, way in enumerate(ways)])

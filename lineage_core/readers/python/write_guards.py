@@ -6,11 +6,11 @@ Each is one of the heap's questions, so it is supposed for just as long as it ho
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lineage_core.model import ALL, Effect, Mode, Name, Reference, Scope, Space, Write
+from lineage_core.model import ALL, Effect, Mode, Name, Read, Reference, Scope, Space, Write
 from lineage_core.model.routines import CONDITION, GUARD
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.python.values import DataQuestion, Fetched
@@ -27,6 +27,8 @@ class WriteGuard:
     name: Name
     is_check: bool = False
     """One of its outcomes raises. That stops the program, and chooses no rows."""
+    looped_over: frozenset[Name] = frozenset()
+    """For a loop, the results whose rows make its rounds. A write that reads them itself needs no guard."""
 
 
 class WriteGuards:
@@ -49,12 +51,22 @@ class WriteGuards:
         test.run.facts.add_plan(plan, CONDITION)
         return WriteGuard(name)
 
-    def in_force(self) -> tuple[Name, ...]:
-        """Those that decide whether a run gets to the point that is being read."""
+    def add_loop(self, rows: Sequence[Fetched], sequence: Site) -> WriteGuard | None:
+        """The guard of a loop, if it goes through fetched rows: without any, nothing in it is written."""
+        if not rows:
+            return None
+        guard = self.add(rows, sequence)
+        guard.looped_over = frozenset(used.asset for used in rows)
+        return guard
+
+    def in_force(self, inputs: Iterable[Read] = ()) -> tuple[Name, ...]:
+        """Those that decide whether a run gets to the point that is being read, for an operation with these inputs."""
         if not self._has_any:
             return ()
         asked = [
             question.question if isinstance(question, DataQuestion) else question for question in self._heap.assumed
         ]
         guards = [guard for guard in (*asked, *self.of_statement) if isinstance(guard, WriteGuard)]
-        return tuple(dict.fromkeys(guard.name for guard in guards if not guard.is_check))
+        read = {used.name for used in inputs}
+        needed = (guard for guard in guards if not guard.is_check and read.isdisjoint(guard.looped_over))
+        return tuple(dict.fromkeys(guard.name for guard in needed))
