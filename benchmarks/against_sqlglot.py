@@ -1,97 +1,67 @@
-"""A cold analysis on one core, store included, beside tuned `sqlglot.lineage` on the same statements."""
+"""`lineage analyze` of TPC-DS-sized statements on one core, beside compiled `sqlglot.lineage`: both whole processes."""
 
 from __future__ import annotations
 
+import json
 from collections import Counter
-from collections.abc import Callable
-from itertools import count
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.lineage import lineage
-from sqlglot.schema import MappingSchema
-
-from benchmarks.estates import write_warehouse
-from benchmarks.measure import Figure, cpu_seconds
-from lineage_core import services
-from lineage_core.services.refresh.garbage import collect_young, rare_collections
+from benchmarks.commands import cost_of_first_run, cost_of_python
+from benchmarks.measure import Figure
+from benchmarks.reports import write_reports
+from lineage_core.model import Direction
 from lineage_core.store import Store
 
-_ROUNDS = 9
+_PEER = Path(__file__).with_name("sqlglot_peer.py")
 
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
-    with TemporaryDirectory() as scratch:
-        if folder is None:
-            folder = Path(scratch, "estate")
-            write_warehouse(folder, max(int(500 * scale), 10))
-        stores = (Path(scratch, f"{number}.db") for number in count())
-        with services.analyze(folder, store=next(stores)).open() as store:
-            files = [file for file in store.files() if file.dialect]
-            dialect = Counter(file.dialect for file in files).most_common(1)[0][0]
-            theirs = Baseline([store.original(file.sha256).decode(errors="replace") for file in files], dialect, store)
-        contestants: dict[str, Callable[[], object]] = {
-            "ours": lambda: services.analyze(folder, store=next(stores), dialect=dialect),
-            "sqlglot.lineage": theirs.lineage,
-            "parsing alone": theirs.parse,
-        }
-        # Interleaved, so that a busy spell of the machine falls on all alike.
-        rounds = [{name: cpu_seconds(work) for name, work in contestants.items()} for _ in range(_ROUNDS)]
-    seconds = ", ".join(f"{name} {median(times[name] for times in rounds):.2f}" for name in contestants)
-    ours, floor = (median(t["sqlglot.lineage"] / t[name] for t in rounds) for name in ("ours", "parsing alone"))
-    return [
-        Figure("our speed over sqlglot.lineage", ours, at_least=1.5, detail=f"{len(files):,} files; CPU s: {seconds}"),
-        Figure("the floor: parsing alone over sqlglot.lineage", floor),
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        if folder:
+            return _against_peer(folder, scratch)[1]
+        statements = max(int(3_000 * scale), 10)
+        write_reports(scratch / "small", statements // 10)
+        write_reports(scratch / "large", statements)
+        small = _our_seconds(scratch / "small", scratch / "store.db")
+        large, figures = _against_peer(scratch / "large", scratch)
+    return [*figures, Figure(f"{statements:,} statements over {statements // 10:,}", large / small, at_most=12)]
+
+
+def _our_seconds(folder: Path, store: Path) -> float:
+    return cost_of_first_run(folder, store, "--jobs", "1").cpu_seconds
+
+
+def _against_peer(folder: Path, scratch: Path) -> tuple[float, list[Figure]]:
+    """Our CPU seconds, and the figures. Runs alternate, so that a busy spell of the machine falls on both alike."""
+    store_file, job_file = scratch / "store.db", scratch / "job.json"
+    ours = _our_seconds(folder, store_file)
+    with Store(store_file) as store:
+        job = _job(folder, store)
+    job_file.write_text(json.dumps(job), encoding="utf-8")
+    theirs = cost_of_python(_PEER, "lineage", job_file).cpu_seconds
+    ours = min(ours, _our_seconds(folder, store_file))
+    theirs = min(theirs, cost_of_python(_PEER, "lineage", job_file).cpu_seconds)
+    parsing = cost_of_python(_PEER, "parse", job_file).cpu_seconds
+    detail = f"{len(job['files']):,} files; CPU s: ours {ours:.2f}, theirs {theirs:.2f}, parsing alone {parsing:.2f}"
+    return ours, [
+        Figure("our speed over sqlglot.lineage", theirs / ours, at_least=1.5, detail=detail),
+        Figure("the floor: parsing alone over sqlglot.lineage", theirs / parsing),
     ]
 
 
-class Baseline:
-    """Tuned: the text in memory, the schema built beforehand, no copies, and our way of collecting garbage."""
-
-    def __init__(self, scripts: list[str], dialect: str, store: Store) -> None:
-        self._dialect = "" if dialect == "generic" else dialect
-        self._scripts = [script for script in scripts if self._parses(script)]
-        self._schema = _schema(store, self._dialect)
-
-    def _parses(self, script: str) -> bool:
-        try:
-            sqlglot.parse(script, self._dialect)
-        except sqlglot.errors.SqlglotError:
-            return False
-        return True
-
-    def parse(self) -> None:
-        self._each_tree(lambda tree: None)
-
-    def lineage(self) -> None:
-        self._each_tree(self._trace)
-
-    def _each_tree(self, visit: Callable[[Any], None]) -> None:
-        with rare_collections():
-            for script in self._scripts:
-                for tree in sqlglot.parse(script, self._dialect):
-                    visit(tree)
-                collect_young()
-
-    def _trace(self, tree: exp.Expr | None) -> None:
-        query = tree.expression if isinstance(tree, exp.Create | exp.Insert) else tree
-        if isinstance(query, exp.Query):
-            try:
-                lineage(None, query.pop(), self._schema, dialect=self._dialect, trim_selects=False, copy=False)
-            except sqlglot.errors.SqlglotError:
-                return  # What it gives up on only makes it faster.
-
-
-def _schema(store: Store, dialect: str) -> MappingSchema:
-    """sqlglot needs all names to have the same number of parts."""
-    tables = {asset.name: store.columns.of(asset) for asset in store.assets.all() if not asset.temporary}
-    mapping: dict[str, Any] = {}
-    for name, columns in tables.items():
+def _job(folder: Path, store: Store) -> dict[str, Any]:
+    """What the peer is told: the files, their commonest dialect, and the columns of the tables that they read."""
+    files = [file for file in store.files() if file.dialect]
+    dialect = Counter(file.dialect for file in files).most_common(1)[0][0]
+    tables: dict[str, dict[str, dict[str, str]]] = {}
+    for asset in store.assets.all():
+        columns = [] if asset.temporary or not asset.neighbour_count(Direction.DOWNSTREAM) else store.columns.of(asset)
         if columns:
-            *_, schema, table = ["public", *name.split(".")]
-            mapping.setdefault(schema, {})[table] = {column.name: "text" for column in columns}
-    return MappingSchema(mapping, dialect=dialect)
+            # sqlglot needs all names to have the same number of parts.
+            *_, schema, table = ["public", *asset.name.split(".")]
+            tables.setdefault(schema, {})[table] = {column.name: "text" for column in columns}
+    paths = [str(folder / file.path) for file in files]
+    return {"files": paths, "dialect": "" if dialect == "generic" else dialect, "schema": tables}

@@ -14,6 +14,7 @@ from lineage_core.readers.sql.plan_builder import UnsupportedError
 from lineage_core.readers.sql.scripts.blocks import routines
 from lineage_core.readers.sql.scripts.blocks.control_flow import read_loop
 from lineage_core.readers.sql.scripts.blocks.object_changes import note_definition, note_statement
+from lineage_core.readers.sql.scripts.blocks.repeated_rows import RepeatedRows
 from lineage_core.readers.sql.scripts.gaps.code_arguments import report_code_arguments
 from lineage_core.readers.sql.scripts.gaps.other_languages import affected_by_text
 from lineage_core.readers.sql.scripts.gaps.placeholders import report_placeholders
@@ -50,6 +51,7 @@ class BlockReader(ABC):
 
     def __init__(self, script: Script, code: SqlText) -> None:
         self.script, self.scanner, self.whole = script, Scanner(code), code
+        self._rows = RepeatedRows(script, self.scanner)
         self._recoveries = 0
 
     def batches(self) -> None:
@@ -75,6 +77,13 @@ class BlockReader(ABC):
     def statements(self, *stops: str) -> None:
         """Read statements up to one that starts with any of these words, or to the end of the batch."""
         while (word := self.scanner.peek()) and word not in stops:
+            self.statement_or_rows(word, ends_batches=not stops)
+
+    def statement_or_rows(self, word: str, *, ends_batches: bool = False) -> None:
+        """Read the statement that starts with this word, or all of the next INSERTs that only repeat earlier ones."""
+        if word in ("INSERT", "REPLACE"):
+            self._rows.read(self.statement, ends_batches=ends_batches)
+        else:
             self.statement()
 
     def statement(self) -> None:

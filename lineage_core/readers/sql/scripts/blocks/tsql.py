@@ -44,8 +44,8 @@ class TSqlReader(BlockReader):
                 routines.leave_unread(script)
             # A RETURN and the query on its next line are taken for two statements.
             with script.within(queries_return=bool(_INLINE.search(heading.flat))):
-                while scanner.peek() and not scanner.looks_at(routines.ROUTINE):
-                    self.statement()
+                while (word := scanner.peek()) and not scanner.looks_at(routines.ROUTINE):
+                    self.statement_or_rows(word)
 
     def structure(self, word: str) -> bool:
         """Read the block, IF or WHILE that starts with this word, if one does. A stray END or ELSE is passed over."""

@@ -31,6 +31,7 @@ _OUTPUT = form(
 _LONG = 2_000
 _LATER_ROWS = form(r"\bVALUES~\(~\)((?:~,~\(~\))++)")
 _CHANGE = lazy_regex(r"\b(?:INSERT|UPDATE|DELETE|MERGE)\b")
+_LATER_ROW = form(r",~\(~\)")
 
 
 def read_parsed(script: Script, statement: SqlText, code: SqlText | None = None) -> None:
@@ -42,7 +43,7 @@ def read_parsed(script: Script, statement: SqlText, code: SqlText | None = None)
 def query_or_change(script: Script, statement: SqlText, match: re.Match[str]) -> None:
     """SELECT, INSERT, UPDATE, DELETE, MERGE and their relatives, wherever their results go."""
     mask, context, output_file = statement.mask, script.context, script.client_files.output
-    if len(mask) > _LONG and match[0] == "INSERT":
+    if len(mask) > _LONG and match[0] in ("INSERT", "REPLACE"):
         statement = _without_later_rows(script, statement)
     if script.streams.table and not context.procedural and _only_shows_rows(statement):
         files.sent_to_table(script, statement)
@@ -64,11 +65,19 @@ def query_or_change(script: Script, statement: SqlText, match: re.Match[str]) ->
 
 
 def _without_later_rows(script: Script, insert: SqlText) -> SqlText:
-    """A dump's thousands of rows of constants say no more than its first."""
+    """A dump's thousands of rows of constants say no more than its first. Only rows that may hold data stay."""
     rows = _LATER_ROWS.search(insert.flat)
-    if rows and not assignments.may_hold_data(script, insert.group(rows, 1)):
+    if rows is None:
+        return insert
+    if not assignments.may_hold_data(script, insert.group(rows, 1)):
         return insert.without(rows, 1)
-    return insert
+    edits, start = [], rows.start(1)
+    for row in _LATER_ROW.finditer(insert.flat, *rows.span(1)):
+        if assignments.may_hold_data(script, insert.group(row)):
+            edits.append((start, row.start(), " "))
+            start = row.end()
+    edits.append((start, rows.end(), " "))
+    return insert.edited([edit for edit in edits if edit[1] > edit[0]])
 
 
 def _change(script: Script, statement: SqlText) -> None:
