@@ -1,17 +1,21 @@
 """A folder of sources that a test writes, analyses and questions."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
+import zstandard
 
 from lineage_core import cli, services
 from lineage_core.model import Direction
 from lineage_core.reports.graph_json import graph_record
 from lineage_core.store import Store
+from lineage_core.store.packing import decompressed
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -100,3 +104,13 @@ def commit_all(folder):
 
 def sample(name):
     return json.loads((SAMPLES / name).read_text(encoding="utf-8"))
+
+
+def all_bytes_in(store):
+    """A store's files, and then what its compressed values hold, for a test that something is not kept."""
+    files = [file.read_bytes() for file in store.parent.glob(f"{store.name}*")]
+    with closing(sqlite3.connect(store)) as database:
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        values = [value for (table,) in tables for row in database.execute(f"SELECT * FROM {table}") for value in row]
+    frames = [value for value in values if isinstance(value, bytes) and value.startswith(zstandard.FRAME_HEADER)]
+    return b"".join([*files, *map(decompressed, frames)])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lineage_core.model import Notice, SourceId
+from lineage_core.store.packing import compressed, decompressed, packed, unpacked
 from lineage_core.store.records import FileState
 from lineage_core.store.sql import AMONG, among
 
@@ -57,7 +58,10 @@ class CacheWriter:
         """Each is a file's label, its receipt, outline and facts, and the sources that those came from."""
         ids, executemany = self.file_ids, self._connection.executemany
         self.forget(reading[0] for reading in readings)
-        executemany("INSERT INTO parse_cache VALUES (?, ?, ?, ?)", [(ids[r[0]], *r[1:4]) for r in readings])
+        executemany(
+            "INSERT INTO parse_cache VALUES (?, ?, ?, ?)",
+            [(ids[label], receipt, packed(outline), packed(facts)) for label, receipt, outline, facts, _ in readings],
+        )
         executemany(
             "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?)",
             [(ids[r[0]], n, s.root, s.path, s.sha256, s.encoding) for r in readings for n, s in enumerate(r[4])],
@@ -72,7 +76,10 @@ class CacheWriter:
 
     def put_contents(self, by_hash: Mapping[str, bytes]) -> None:
         """Keep original bytes under their sha256. Equal files share one copy."""
-        self._connection.executemany("INSERT OR IGNORE INTO contents VALUES (?, ?)", by_hash.items())
+        held = self._connection.execute(f"SELECT sha256 FROM contents WHERE sha256 {AMONG}", (among(by_hash),))
+        new = sorted(by_hash.keys() - {sha256 for (sha256,) in held})
+        rows = ((sha256, compressed(by_hash[sha256])) for sha256 in new)
+        self._connection.executemany("INSERT INTO contents (sha256, compressed, data) VALUES (?, 1, ?)", rows)
 
     def drop_unused_contents(self) -> None:
         """Delete the bytes that no program rests on any more."""
@@ -85,8 +92,12 @@ class CacheWriter:
         programs = (among({program for file in files for (program,) in self._connection.execute(holding, file)}),)
         sources = self._connection.execute(f"SELECT * FROM sources WHERE program {AMONG}", programs).fetchall()
         hashes = f"SELECT sha256 FROM sources WHERE program {AMONG}"
-        contents = self._connection.execute(f"SELECT sha256, data FROM contents WHERE sha256 IN ({hashes})", programs)
-        return Versions(sources, dict(contents))
+        query = f"SELECT sha256, data, compressed FROM contents WHERE sha256 IN ({hashes})"
+        contents = {
+            sha256: decompressed(data) if is_compressed else data
+            for sha256, data, is_compressed in self._connection.execute(query, programs)
+        }
+        return Versions(sources, contents)
 
     def keep_refused(self, versions: Versions) -> None:
         """So that a refused error can be shown in its file, although the rest of the refresh is undone."""
@@ -114,5 +125,4 @@ class CacheWriter:
 
     def _cached(self, column: str, label: str) -> bytes:
         query = f"SELECT {column} FROM parse_cache WHERE program = ?"
-        value: bytes = self._connection.execute(query, (self.file_ids[label],)).fetchone()[0]
-        return value
+        return unpacked(self._connection.execute(query, (self.file_ids[label],)).fetchone()[0])

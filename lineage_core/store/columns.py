@@ -11,6 +11,7 @@ import msgspec
 
 from lineage_core.model import ALL, Asset, Direction, Layout, Proof
 from lineage_core.model.flow import Flow, ProgramPosition, Use
+from lineage_core.store.packing import unpacked
 from lineage_core.store.records import READ, CatalogColumn, ColumnUse
 from lineage_core.store.search import MOST_RANKED, PARTIAL, SearchText, casefolded, exact_first
 from lineage_core.store.sql import AMONG, ASSET_COLUMNS, among, asset_from, leaf_of
@@ -104,7 +105,7 @@ class ColumnQueries:
     def layout(self, asset: Asset) -> Layout:
         """An asset's last layout. Where none is known, it is empty and open."""
         row = self._connection.execute("SELECT layout FROM layouts WHERE asset = ?", (asset.row,)).fetchone()
-        return msgspec.msgpack.decode(row[0], type=Layout) if row else Layout()
+        return msgspec.msgpack.decode(unpacked(row[0]), type=Layout) if row else Layout()
 
     def may_use(self, asset: Asset, key: str) -> bool:
         """Whether any operation may touch a column that is not listed: through a star, or by an unlikely reading.
@@ -163,7 +164,7 @@ class ColumnQueries:
     def flow(self, operation: int) -> Flow:
         """The column flow of an operation that has one."""
         query = "SELECT flow FROM flows WHERE operation = ?"
-        return _FLOW.decode(self._connection.execute(query, (operation,)).fetchone()[0])
+        return _FLOW.decode(unpacked(self._connection.execute(query, (operation,)).fetchone()[0]))
 
     def operations_with_flows(self, only: Iterable[int] | None = None) -> Iterator[int]:
         """The rows of the operations that have a column flow, in the order of files and statements."""

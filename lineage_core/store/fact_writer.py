@@ -17,6 +17,7 @@ from lineage_core.model.tags import TagRule
 from lineage_core.store.bulk import insert_rows
 from lineage_core.store.columns import ROWS_KEY
 from lineage_core.store.diagnostics import PlacedDiagnostic
+from lineage_core.store.packing import packed, unpacked
 from lineage_core.store.records import Alias
 from lineage_core.store.sql import AMONG, among, leaf_of
 
@@ -67,11 +68,12 @@ class FactWriter:
 
     def link_summaries(self) -> dict[int, bytes]:
         """The encoded summary of each linked program, by its file's id."""
-        return dict(self._connection.execute("SELECT program, linkage FROM linkages"))
+        rows = self._connection.execute("SELECT program, linkage FROM linkages")
+        return {program: unpacked(linkage) for program, linkage in rows}
 
     def put_link_summary(self, program: int, linkage: bytes) -> None:
         """Completes a program's facts."""
-        self._waiting["linkages"].append((program, linkage))
+        self._waiting["linkages"].append((program, packed(linkage)))
         if sum(map(len, self._waiting.values())) > _MOST_WAITING:
             self._flush()
 
@@ -89,7 +91,7 @@ class FactWriter:
         self._waiting["operations"] += [
             (
                 *(first + n, program, n, o.kind, o.routine, int(o.unordered), int(not o.outputs), run),
-                *(o.span.source, o.span.start_line, o.span.end_line, _encode(o.span), _json(o.details)),
+                *(o.span.source, o.span.start_line, o.span.end_line, packed(_encode(o.span)), _json(o.details)),
             )
             for n, o in enumerate(operations)
         ]
@@ -113,7 +115,7 @@ class FactWriter:
         A column that no longer exists has no name, and is not listed among its asset's.
         """
         rows = self.rows
-        self._waiting["flows"].append((operation, _encode(flow)))
+        self._waiting["flows"].append((operation, packed(_encode(flow))))
         self._waiting["column_uses"] += [
             (rows[a], key, int(use), operation, name, epoch, int(exposed)) for a, key, use, name, epoch, exposed in uses
         ]
@@ -159,7 +161,8 @@ class FactWriter:
         execute, executemany = self._connection.execute, self._connection.executemany
         stored = dict(execute("SELECT asset, layout FROM layouts"))
         by_row = {self.rows[asset]: layout for asset, layout in layouts.items()}
-        changed = {row: data for row, layout in by_row.items() if (data := _encode(layout)) != stored.pop(row, None)}
+        encoded = {row: packed(_encode(layout)) for row, layout in by_row.items()}
+        changed = {row: data for row, data in encoded.items() if data != stored.pop(row, None)}
         execute(f"DELETE FROM layouts WHERE asset {AMONG}", (among(stored),))
         executemany("INSERT OR REPLACE INTO layouts VALUES (?, ?)", changed.items())
         touched = {*used, *stored, *changed}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from lineage_core.model import Excerpt, Span
+from lineage_core.store.packing import unpacked
 from lineage_core.store.records import FileState, SkippedFile
 from lineage_core.store.sql import AMONG, among
 
@@ -95,7 +96,8 @@ class FileQueries:
 
     def outlines(self) -> Iterator[tuple[str, bytes]]:
         """The label and the encoded outline of each program, which has the lines of what it only describes."""
-        return self._connection.execute("SELECT label, outline FROM parse_cache JOIN files ON id = program ORDER BY 1")
+        rows = self._connection.execute("SELECT label, outline FROM parse_cache JOIN files ON id = program ORDER BY 1")
+        return ((label, unpacked(outline)) for label, outline in rows)
 
     def opened_by(self, file: Location) -> list[str]:
         """The labels of the other programs that were read with this file."""
@@ -118,7 +120,7 @@ class FileQueries:
             if source == positions[program]:
                 places.append(StatementPlace(start_line, end_line, row))
                 continue
-            calls = (call.span for call in _SPAN.decode(span).via if call.span.source == positions[program])
+            calls = (call.span for call in _SPAN.decode(unpacked(span)).via if call.span.source == positions[program])
             if call := next(calls, None):
                 places.append(StatementPlace(call.start_line, call.end_line, row))
             elif positions[program] == 0:  # As in dbt's manifest, which opens a model without calling it at a line.

@@ -5,6 +5,13 @@ from __future__ import annotations
 import json
 import sqlite3
 
+_FORMAT_2_CONTENTS = (
+    "ALTER TABLE contents RENAME TO old_contents",
+    "CREATE TABLE contents (sha256 TEXT PRIMARY KEY, compressed INTEGER NOT NULL DEFAULT 0, data BLOB NOT NULL)",
+    "INSERT INTO contents (sha256, data) SELECT sha256, data FROM old_contents",
+    "DROP TABLE old_contents",
+)
+"""The bytes come last in a row, since SQLite must pass through a long value to reach what follows it."""
 _FORMAT_2_SCHEMA = (
     "ALTER TABLE diagnostics ADD COLUMN only_reads INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE diagnostics ADD COLUMN program TEXT NOT NULL DEFAULT ''",
@@ -26,6 +33,8 @@ def to_format_2(connection: sqlite3.Connection) -> None:
     """Remove credentials from names, add the new tables, and admit that skipped files were never searched."""
     from lineage_core.store.scrubbing import remove_credentials  # Few stores ever need it.
 
+    for statement in _FORMAT_2_CONTENTS:
+        connection.execute(statement)
     remove_credentials(connection)
     for statement in _FORMAT_2_SCHEMA:
         connection.execute(statement)

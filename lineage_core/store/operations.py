@@ -13,6 +13,7 @@ import msgspec
 from lineage_core.model import Asset, Evidence, Excerpt, Mode, Proof, Span
 from lineage_core.model.ids import operation_id
 from lineage_core.model.secrets import mask_secrets
+from lineage_core.store.packing import unpacked
 from lineage_core.store.records import READ, StoredOperation
 from lineage_core.store.sql import AMONG, among, details_from
 
@@ -50,7 +51,7 @@ class OperationQueries:
 
     def _evidence(self, proof: Proof) -> Evidence:
         program, label, ordinal, kind, routine, run, encoded = self._operation(proof.operation)
-        whole = _SPAN.decode(encoded)
+        whole = _SPAN.decode(unpacked(encoded))
         span = proof.span or whole
         calls = span.via or whole.via
         # A macro condition inside a step bears on the step as a whole, but not on each of its other lines.

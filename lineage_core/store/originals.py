@@ -13,6 +13,7 @@ from lineage_core.model import Excerpt, SourceId, StoreError
 from lineage_core.model.listings import file_hash, kept_text, listing_in
 from lineage_core.model.secrets import MOST_SEARCHED, Secrets
 from lineage_core.model.text import Text
+from lineage_core.store.packing import decompressed
 from lineage_core.store.sql import AMONG, among
 
 SNIPPET_LIMIT = 12_000
@@ -57,14 +58,15 @@ class Originals:
 
     def _kept(self, sha256: str) -> bytes:
         """They are checked against their hash, so damage raises `StoreError`."""
-        row = self._connection.execute("SELECT data FROM contents WHERE sha256 = ?", (sha256,)).fetchone()
+        row = self._connection.execute("SELECT data, compressed FROM contents WHERE sha256 = ?", (sha256,)).fetchone()
         if row is None:
             raise StoreError(f"The store holds no source with the hash {sha256}.")
-        if file_hash(row[0]) != sha256:
+        kept = decompressed(row[0]) if row[1] else bytes(row[0])
+        if file_hash(kept) != sha256:
             raise StoreError(
                 f"The store is damaged: its copy of {sha256} has another hash. Delete it and analyse again."
             )
-        return bytes(row[0])
+        return kept
 
     def sources(self, but_for: Iterable[str] = ()) -> list[SourceId]:
         """Every file that facts were read from, included ones too. `but_for` has labels of programs to leave out."""

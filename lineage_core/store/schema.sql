@@ -20,7 +20,7 @@ CREATE TABLE files (
     state BLOB NOT NULL
 );
 
-CREATE TABLE contents (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE contents (sha256 TEXT PRIMARY KEY, compressed INTEGER NOT NULL DEFAULT 0, data BLOB NOT NULL);
 
 -- The exact versions of the files that a program was read from; its own is at position 0.
 -- A negative program is one as the last refresh found it, and refused it. No fact comes from those.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import Estate, run_cli
+from tests.support import Estate, all_bytes_in, run_cli
 
 PROPERTIES = """\
 sources:
@@ -176,7 +176,7 @@ def test_a_template_reaches_neither_the_environment_nor_the_profile(estate, monk
     estate.write({"dbt_project.yml": "name: shop", "profiles.yml": "password: planted_value"})
     estate.write({"models/a.sql": f"select '{{{{ {expression} }}}}' as a, x from raw.t"})
     estate.analyze()
-    stored = estate.store.read_bytes()
+    stored = all_bytes_in(estate.store)
     assert (b"planted_value" in stored, b"Settings(" in stored, b"__builtins__" in stored) == (False, False, False)
     assert [edge["target_column"] for edge in estate.graph()["column_edges"]] == ["x"]
 

@@ -8,6 +8,7 @@ import pytest
 
 from lineage_core.model import StoreError
 from lineage_core.store import Store, schema, transaction
+from lineage_core.store.packing import compressed
 from tests.faults.support import NEW_EDGES, OLD, OLD_EDGES, posix_only, without_privileges
 from tests.support import run_cli
 
@@ -113,9 +114,10 @@ def test_a_damaged_value_says_that_the_store_is_damaged(edited, capsys, column):
     assert refusals and all("is damaged" in each for each in refusals)
 
 
-def test_a_damaged_copy_of_a_source_is_never_quoted(estate):
+@pytest.mark.parametrize("data", [b"SELECT 1", compressed(b"SELECT 1"), compressed(b"SELECT 1")[:-2]])
+def test_a_damaged_copy_of_a_source_is_never_quoted(estate, data):
     with closing(sqlite3.connect(estate.store)) as database, database:
-        database.execute("UPDATE contents SET data = CAST('SELECT 1' AS BLOB)")
+        database.execute("UPDATE contents SET data = ?", (data,))
     with pytest.raises(StoreError, match="is damaged"):
         code_of_b(estate.store)
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support import all_bytes_in
+
 COPY_ALL = "CREATE TABLE kept AS SELECT * FROM sales.orders;"
 BY_POSITION = "CREATE TABLE t (x int, y int); INSERT INTO t SELECT * FROM sales.orders;"
 
@@ -72,7 +74,7 @@ def test_a_damaged_row_puts_only_its_own_table_in_doubt(estate, row):
 def test_a_log_of_changes_is_data(estate):
     estate.write({"log.csv": "TableName,ColumnName,OldValue\npeople,name,private\n"}).analyze()
     assert estate.graph()["assets"] == []
-    assert b"private" not in estate.store.read_bytes()
+    assert b"private" not in all_bytes_in(estate.store)
 
 
 def test_a_list_that_a_script_loads_lends_its_header_too(estate):

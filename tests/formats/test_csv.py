@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support import all_bytes_in
+
 LOAD = "CREATE TABLE t (x int, y text); COPY t FROM 'data/in.csv' CSV HEADER;"
 
 
@@ -21,7 +23,7 @@ def test_a_file_lends_its_header_and_its_rows_are_never_stored(estate, text, enc
     estate.write({"data/in.csv": text.encode(encoding), "unused.csv": "a,b\n"}).sql(LOAD)
     assert estate.columns() == {"data/in.csv.id > t.x": "identity", "data/in.csv.größe > t.y": "identity"}
     assert len(estate.graph()["assets"]) == 2
-    assert b"private" not in estate.store.read_bytes().replace(b"\0", b"")
+    assert b"private" not in all_bytes_in(estate.store).replace(b"\0", b"")
 
 
 @pytest.mark.parametrize(
@@ -37,12 +39,12 @@ def test_a_file_lends_its_header_and_its_rows_are_never_stored(estate, text, enc
 def test_the_header_ends_before_the_first_row(estate, text, columns):
     estate.write({"data/in.csv": text.encode()}).sql(LOAD)
     assert [each["columns"] for each in estate.graph()["assets"] if each["name"] == "data/in.csv"] == [columns]
-    assert b"private" not in estate.store.read_bytes()
+    assert b"private" not in all_bytes_in(estate.store)
 
 
 def test_a_first_line_of_data_is_no_header(estate):
     estate.write({"data/in.csv": "17,private\n"}).sql(LOAD)
-    assert b"private" not in estate.store.read_bytes()
+    assert b"private" not in all_bytes_in(estate.store)
     assert estate.tables() == {"data/in.csv > t"}
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from lineage_core.services.refresh import stamps
-from tests.support import run_cli
+from tests.support import all_bytes_in, run_cli
 
 QUERY = 'run("select amount from orders")\n'
 
@@ -212,7 +212,7 @@ def test_the_store_keeps_only_the_masked_matching_line(estate, ask):
     estate.write({"job.rb": "private_remark = 1\nload('orders', password='hunter2')\n"})
     (gap,) = ask("downstream", "orders", "--json").json["diagnostics"]
     assert gap["quote"] == "load('orders', password='*******')"
-    assert [word for word in (b"private_remark", b"hunter2") if word in estate.store.read_bytes()] == []
+    assert [word for word in (b"private_remark", b"hunter2") if word in all_bytes_in(estate.store)] == []
 
 
 def test_a_refresh_opens_only_what_a_change_concerns(estate, gaps, monkeypatch):

@@ -4,6 +4,7 @@ from lineage_core import services
 from lineage_core.model import InputError, StoreError
 from lineage_core.services.serving.background import BackgroundRefresh
 from lineage_core.services.serving.uploads import all_uploads, save_upload, without_temporary_paths
+from tests.support import all_bytes_in
 
 
 @pytest.mark.parametrize("name", ["../a.sql", "x/../../a.sql", "..\\a.sql", "", "a\0.sql"])
@@ -57,7 +58,7 @@ LOADER = {
 
 def test_no_report_names_the_temporary_folder():
     upload, _ = analysed(LOADER)
-    assert b"lineage-uploads" not in upload.workspace.store.read_bytes()
+    assert b"lineage-uploads" not in all_bytes_in(upload.workspace.store)
     with upload.workspace.open() as store:
         start = services.find(store, "t")
         audit = services.audit_report(store, [start], git=False)

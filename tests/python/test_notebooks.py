@@ -8,7 +8,7 @@ import pytest
 
 from lineage_core import services
 from lineage_core.services.questions.file_facts import file_facts
-from tests.support import ROOT, Estate, commit_all, run_cli
+from tests.support import ROOT, Estate, all_bytes_in, commit_all, run_cli
 from ui.source_lines import WHOLE_PAGE, window_on
 
 OUTPUT = "ada.private@example.invalid"
@@ -70,7 +70,7 @@ def test_no_output_reaches_the_store_or_a_report(estate, capsys, tmp_path, layou
     ]
     assert "a + 1" in shown[0] and "(cell 1)" in shown[0] and "ignored.ipynb" in shown[2] and "export_table" in shown[2]
     assert not any(OUTPUT in text or "execution_count" in text for text in shown)
-    assert not any(OUTPUT.encode() in file.read_bytes() for file in tmp_path.glob("store.db*"))
+    assert OUTPUT.encode() not in all_bytes_in(estate.store)
 
 
 def test_only_the_code_counts_against_the_limit_on_scripts(estate):
@@ -175,7 +175,7 @@ def test_synapse_and_the_third_version_of_the_format(estate):
     old = {"worksheets": [{"cells": [{"cell_type": "code", "input": ["%sql CREATE TABLE u AS SELECT x FROM t"]}]}]}
     estate.write({"notebook/n.json": json.dumps(synapse, indent=1), "old.ipynb": json.dumps(old)}).analyze()
     assert estate.tables() == {"s > t", "t > u"}
-    assert OUTPUT.encode() not in estate.store.read_bytes()
+    assert OUTPUT.encode() not in all_bytes_in(estate.store)
 
 
 @pytest.mark.parametrize(("cell", "code"), [("%%R\nread('s')", "unread-code"), ("read('s'", "python-syntax")])

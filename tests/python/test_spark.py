@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from lineage_core.readers.python.libraries.spark.objects import COLUMN, FRAME, LIBRARY, SESSION
+from lineage_core.store.packing import unpacked
 
 HEAD = "from pyspark.sql import Window, functions as F\n"
 
@@ -46,7 +47,7 @@ def chain_size(estate, length):
     analyzed(estate, f"df = spark.table('s')\n{steps}df.write.saveAsTable('t')\n")
     assert estate.columns()[f"s.c{length - 1} > t.x{length - 1}"] == "transformation"
     with closing(sqlite3.connect(estate.store)) as store:
-        return store.execute("SELECT sum(length(flow)) FROM flows").fetchone()[0]
+        return sum(len(unpacked(flow)) for (flow,) in store.execute("SELECT flow FROM flows"))
 
 
 def test_a_long_chain_takes_room_in_proportion(estate):

@@ -1,0 +1,41 @@
+"""Compressing the values that a store keeps. Facts repeat their names, calls and texts, so they shrink a great deal."""
+
+from __future__ import annotations
+
+import msgspec
+import zstandard
+
+_SMALLEST_PACKED = 1_000
+"""A shorter value would save few bytes, and there may be millions of them."""
+_LARGEST_VALUE = 1 << 32
+"""Far more than is ever stored, so only damage claims this size."""
+
+
+def compressed(data: bytes) -> bytes:
+    """Any bytes as one Zstandard frame."""
+    return zstandard.compress(data)
+
+
+def decompressed(frame: bytes) -> bytes:
+    """The bytes in a frame. Damage raises the same error as in a value that is not compressed."""
+    try:
+        if zstandard.frame_content_size(frame) > _LARGEST_VALUE:
+            raise msgspec.DecodeError("a compressed value has an impossible size")
+        return zstandard.decompress(frame)
+    except zstandard.ZstdError as error:
+        raise msgspec.DecodeError(str(error)) from error
+
+
+def packed(record: bytes) -> bytes:
+    """An encoded record as it is stored, which is compressed if it is long.
+
+    >>> record = msgspec.msgpack.encode(["amount"] * 1000)
+    >>> len(packed(record)) < 50, unpacked(packed(record)) == record
+    (True, True)
+    """
+    return record if len(record) < _SMALLEST_PACKED else compressed(record)
+
+
+def unpacked(stored: bytes) -> bytes:
+    """An encoded record as it was. It is an array, and no array starts as a frame does."""
+    return decompressed(stored) if stored.startswith(zstandard.FRAME_HEADER) else stored
