@@ -64,7 +64,7 @@ def _why_doubtful(store: Store, step: Step) -> str:
 def show_proofs(store: Store, proofs: Sequence[Proof], default: int = 0) -> None:
     """One at a time. Those of a hop are in the order that data flows."""
     found = store.evidence(proofs[:_MOST_PROOFS])
-    places = [f"{number}. {labels.short_place(place)}" for number, place in enumerate(found, 1)]
+    places = [f"{number}. {place}" for number, place in enumerate(labels.distinct_places(found), 1)]
     numbers, shown = range(1, len(places) + 1), address.current().place
     if shown not in numbers:
         shown = default + 1 if default < len(places) else 1

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from lineage_core.graph import Grain, Hop, Node, TreeNode
@@ -119,3 +121,11 @@ def short_place(evidence: Excerpt) -> str:
     """Such as "orders.sql:12"."""
     key_line = evidence.line if isinstance(evidence, Evidence) else 0
     return f"{PurePosixPath(evidence.file).name}:{key_line or evidence.start_line}{in_cell(evidence)}"
+
+
+def distinct_places(excerpts: Sequence[Excerpt]) -> list[str]:
+    """Each one's `short_place`, with its folder where several files have that name, as a report's visuals do."""
+    paths = [PurePosixPath(excerpt.file) for excerpt in excerpts]
+    namesakes = Counter(path.name for path in set(paths))
+    folders = [f"{path.parent.name}/" if namesakes[path.name] > 1 and path.parent.name else "" for path in paths]
+    return [folder + short_place(excerpt) for folder, excerpt in zip(folders, excerpts, strict=True)]

@@ -153,3 +153,11 @@ def test_a_switch_set_back_leaves_the_address(estate, open_page):
     page = open_page(focus="base.a", tab="Downstream").toggle(key="rows").set_value(False).run()
     assert "rows" in page.query_params
     assert "rows" not in page.toggle(key="rows").set_value(True).run().query_params
+
+
+def test_places_in_files_of_one_name_show_their_folders(estate, open_page):
+    load = "INSERT INTO t SELECT a FROM s;"
+    estate.write({"daily/load.sql": load, "weekly/load.sql": load, "once/fix.sql": load})
+    estate.analyze()
+    page = click(open_row(open_page(focus="t"), "s"), "load.sql:1")
+    assert page.pills(key="place").options == ["1. daily/load.sql:1", "2. fix.sql:1", "3. weekly/load.sql:1"]
