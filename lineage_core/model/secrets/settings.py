@@ -24,7 +24,8 @@ _SEPARATOR = lazy_regex(
         (?: <value> | {_CLOSE}? (?:default)?value {_CLOSE}? \s*+ [:=] ) )
     | (?P<element> "? (?: \ [\w:]++="[^"<>]{{0,100}}+" ){{0,5}}+ > (?= [^<>]{{1,4000}}+ </ | <!\[cdata\[ ) )
     | {_CLOSE}? [\]`]? (?: (?P<computed> \s*+ (?: => | := | <- ) ) | (?P<equals> \s*+ = (?!=) )
-        | (?P<colon> [ \t]*+ : (?!:) -? ) )
+        | (?P<colon> [ \t]*+ : (?!:) -? )
+        | (?P<compared> \s*+ (?: <> | [!^=]==? ) | \s++ (?:not\s++)? (?: i?like\b | in\s*+\( ) ) )
     | (?P<pair> {_CLOSE} \s*+ , )
     | (?P<space> (?: {_CLOSE} | ` )? (?=\s) | (?=') )
     """,
@@ -32,6 +33,7 @@ _SEPARATOR = lazy_regex(
 )
 _LONG_VALUE = lazy_regex(rf"""{_CLOSE}?\s*+(?:=>?|:=?|<-)\s*+\\*+['"]*+([\w+/=%~-]{{16,400}}+)(?![.(])""")
 _SPACE = lazy_regex(r"\s*+")
+_COMMA = lazy_regex(r"\s*+,\s*+")
 _SPACE_IN_LINE = lazy_regex(r"(?:[ \t]|[\\^`]\r?\n)*+")
 _BEFORE_PARAMETER = lazy_regex(r"""\?(?:[^\s'"?]*&(?:amp;)?)?$""")
 _CONCATENATION = lazy_regex(r"""['"]++\s*+(\|\||!!|[+,]|&\s)\s*+""")
@@ -110,8 +112,8 @@ def read_setting(scan: Scan, start: int, end: int, promise: Promise, *, is_varia
     match kind:
         case "declared" | "computed":
             return scan.expression(value, promise)
-        case "equals" if context.is_comparison(scan, start):
-            return end if is_variable else _compared(scan, value, promise)
+        case "equals" | "compared" if kind == "compared" or context.is_comparison(scan, start):
+            return end if is_variable else _compared(scan, value, promise, is_list=separator[0].endswith("("))
         case "equals":
             return _given(scan, start, after, promise)
         case "pair" if _is_option(scan, start):
@@ -161,11 +163,14 @@ def _quoted_or(unquoted: re.Pattern[str], scan: Scan, position: int, promise: Pr
     return match.end()
 
 
-def _compared(scan: Scan, value: int, promise: Promise) -> int:
+def _compared(scan: Scan, value: int, promise: Promise, *, is_list: bool = False) -> int:
     """A comparison is logic, and is shown. The exception is a login's test: `WHERE password = 'hunter2'`."""
-    found = literal_at(scan.text, value)
-    if found and promise is Promise.CERTAIN and looks_like_a_password(scan.text[found.start : found.end]):
-        scan.value(found.start, found.end)
+    found = literal_at(scan.text, value) if promise is Promise.CERTAIN else None
+    while found:
+        if looks_like_a_password(scan.text[found.start : found.end].strip("%")):
+            scan.value(found.start, found.end)
+        comma = _COMMA.match(scan.text, found.after)  # As in `IN ('a', 'b')`.
+        found = literal_at(scan.text, comma.end()) if comma and is_list else None
     return value
 
 
