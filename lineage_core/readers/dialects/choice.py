@@ -91,7 +91,8 @@ _NOT_CODE = lazy_regex(r"--[^\n]*|/\*(?!!\d).*?\*/|'(?:[^'\\]++|\\'(?=\w)|\\)*+'
 """Not every dialect has backslash escapes, so `\\'` only counts as one where a letter follows it."""
 _MARK_START = r"(?:\b(?=[a-z])|(?=[\n\[(,:$%`/]))"
 """The start of a word, or a sign that some mark starts with. Trying the marks only there is several times faster."""
-_ANY_MARK = lazy_regex(f"{_MARK_START}(?:{'|'.join(f'({pattern})' for pattern, _ in _MARKS)})")
+_ANY_MARK = lazy_regex(f"{_MARK_START}(?:{'|'.join(pattern for pattern, _ in _MARKS)})")
+"""It has no groups to tell which mark it found, since they would make the search twice as slow."""
 
 
 def dialect_notes(lowered: str) -> list[str]:
@@ -103,8 +104,11 @@ def dialect_notes(lowered: str) -> list[str]:
     code = _NOT_CODE.sub(" ", lowered[:_MOST_SCANNED])
     # Each mark counts once, however often it occurs.
     found: dict[int, str] = {}
+    starts: dict[str, int] = {}
     for match in _ANY_MARK.finditer(code):
-        found.setdefault((match.lastindex or 1) - 1, match[0].strip())
+        starts.setdefault(match[0], match.start())
+    for mark, start in starts.items():
+        found.setdefault(_number_of_mark(code, start), mark.strip())
     scores: Counter[str] = Counter()
     for number in found:
         dialects = _MARKS[number][1].split()
@@ -115,6 +119,10 @@ def dialect_notes(lowered: str) -> list[str]:
     example = next(mark for number, mark in found.items() if best[0] in _MARKS[number][1].split())
     verdict = _SETTLED + best[0] if len(best) == 1 else _POSSIBLE + " ".join(best)
     return [verdict, _MARK + example[:30]]
+
+
+def _number_of_mark(code: str, start: int) -> int:
+    return next(number for number, (pattern, _) in enumerate(_MARKS) if re.compile(pattern).match(code, start))
 
 
 def marked_dialects(code: str) -> list[str]:

@@ -33,6 +33,8 @@ _SEEMS_DOWN = lazy_regex(
     re.I | re.M,
 )
 _ANY_PART = lazy_regex(rf"^[ \t]*(?:{_UP}|{_DOWN})", re.IGNORECASE | re.MULTILINE)
+_MAY_DIVIDE = lazy_regex(r"\n[ \t]*+[-#].*?(?i:up|down|undo|drop below)")
+"""Fits the first line of any part. It is much quicker to search for than those, and most scripts have none."""
 _DOWN_PART = lazy_regex(rf"^[ \t]*(?:{_DOWN}).*?(?=^[ \t]*{_UP}|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
 _FORMATTED = lazy_regex(r"\s*--[ \t]*liquibase[ \t]+formatted[ \t]+sql\b", re.IGNORECASE)
 _CHANGESET = lazy_regex(r"^--[ \t]*changeset[ \t].*", re.IGNORECASE | re.MULTILINE)
@@ -57,7 +59,8 @@ def migration_notes(text: str) -> list[str]:
     """
     if _FORMATTED.match(text):
         return [LIQUIBASE]
-    return [IN_PARTS] if _ANY_PART.search(text) or _TITLED_UP.search(text) else []
+    has_parts = _MAY_DIVIDE.search(f"\n{text}") and (_ANY_PART.search(text) or _TITLED_UP.search(text))
+    return [IN_PARTS] if has_parts else []
 
 
 def only_what_runs(text: str) -> str:
@@ -67,6 +70,8 @@ def only_what_runs(text: str) -> str:
     ['--', 'migrate:up', 'UP;']
     """
     if not _FORMATTED.match(text):
+        if not _MAY_DIVIDE.search(f"\n{text}"):
+            return text
         if _TITLED_UP.search(text):
             text = _TITLED_DOWN.sub(lambda part: _blank(part[0]), text)
         return _PLAY_UP.sub(r"\1 ", _DOWN_PART.sub(lambda part: _blank(part[0]), text))

@@ -17,7 +17,7 @@ WANTS_VIEW = "wants-view:"
 
 _NAME = r"(?:`?live`?\.)?`?(?P<name>\w++)`?+(?![.(]\w)"
 _DEFINES = lazy_regex(
-    r"\bcreate\s++(?:or\s++re\w++\s++)?(?P<modifiers>(?:(?:private|temp\w*+|streaming|incremental|live|materialized)\s++)++)"
+    r"create(?<!\wcreate)\s++(?:or\s++re\w++\s++)?(?P<modifiers>(?:(?:private|temp\w*+|streaming|incremental|live|materialized)\s++)++)"
     r"(?P<kind>table|view)\s++(?:if\s++not\s++exists\s++)?(?:[\w`]++\.)*+`?(?P<name>\w++)"
 )
 _FLOW = lazy_regex(r"\b(?:create\s++flow|apply\s++changes)\b")
@@ -36,7 +36,8 @@ def pipeline_notes(lowered: str) -> Iterator[str]:
     >>> list(pipeline_notes("\ncreate temporary view clean as select id from live.bronze join raw.codes"))
     ['offers-view:clean', 'wants-view:bronze']
     """
-    defined, has_flow = list(_DEFINES.finditer(lowered)), _FLOW.search(lowered)
+    defined = list(_DEFINES.finditer(lowered))
+    has_flow = ("flow" in lowered or "changes" in lowered) and _FLOW.search(lowered)
     if not (defined or has_flow) or _RUNS_IN_A_SESSION.search(lowered):
         return
     if has_flow:

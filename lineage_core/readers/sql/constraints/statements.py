@@ -78,7 +78,7 @@ def _create_table(session: SqlSession, statement: SqlText, match: re.Match[str])
         rest = rest.cut(listed.end())
     yield from clauses.in_options(rest)
     # Teradata's primary index follows the query.
-    if query and (index := re.search(r"\bPRIMARY\s+INDEX\b", statement.flat[query.end() :])):
+    if query and (index := re.search(r"PRIMARY(?<!\wPRIMARY)\s+INDEX\b", statement.flat[query.end() :])):
         yield from clauses.in_options(statement.cut(query.end() + index.start()))
 
 

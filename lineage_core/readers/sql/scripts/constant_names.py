@@ -14,6 +14,7 @@ from lineage_core.readers.sql.scripts.text.sql_text import SqlText, joined
 from lineage_core.readers.sql.variables import ScriptVariables
 
 _GET_VARIABLE = form(r"\bGETVARIABLE~\(~<'name>~\)")
+_TABLE_CALL = form(r"TABLE~\(")
 _CLAUSE = form(r"(?<![\w$])(?:IDENTIFIER|TABLE)~\((?P<string>[^()]*(?:\([^()]*\)[^()]*)*)\)")
 
 
@@ -22,7 +23,7 @@ def with_constant_names(code: SqlText, variables: ScriptVariables) -> SqlText:
     if code.dialect.dollar_parameters and "GETVARIABLE" in code.mask:
         calls = _GET_VARIABLE.finditer(code.mask)
         code = code.edited([(*call.span(), f"${code.group(call, 'name').value()}") for call in calls])
-    if not code.dialect.identifier_clause or ("IDENTIFIER" not in code.mask and "TABLE" not in code.mask):
+    if not code.dialect.identifier_clause or ("IDENTIFIER" not in code.mask and not _TABLE_CALL.search(code.mask)):
         return code
     edits = []
     for clause in _CLAUSE.finditer(code.mask):

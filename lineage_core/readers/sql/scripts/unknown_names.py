@@ -17,12 +17,15 @@ from lineage_core.readers.sql.scripts.affected import AffectedAssets, gives_sour
 _PARAMETER_AS_NAME = lazy_regex(
     r"(?:\b(?:FROM|JOIN|INTO|UPDATE|TABLE|VIEW|USING|EXISTS|OVERWRITE)[\s(]++|[.,]\s*+)[:$@%]|\bIDENTIFIER\s*\("
 )
+_LOOSE_SIGN = lazy_regex(r"[:$@%](?<=[\s(.,].)")
+"""Much quicker to search for, and most statements have none."""
 _PARAMETERS = (exp.Placeholder, exp.Parameter)
 
 
 def name_parameters(tree: exp.Expr, text: str, mask: str, dialect: Dialect) -> None:
     """Turn a parameter that stands for a table, as in `FROM :t` or `FROM IDENTIFIER($t)`, into a placeholder."""
-    if not _PARAMETER_AS_NAME.search(mask):
+    may_have_one = "IDENTIFIER" in mask or _LOOSE_SIGN.search(mask)
+    if not may_have_one or not _PARAMETER_AS_NAME.search(mask):
         return
     for node in list(tree.find_all(exp.Table, exp.TableFromRows)):
         # In T-SQL a lone `@t` is a table variable. After SELECT's INTO it is a variable in any dialect.

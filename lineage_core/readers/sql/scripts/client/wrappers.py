@@ -16,7 +16,7 @@ from lineage_core.readers.sql.scripts.client.gaps import ClientGaps
 from lineage_core.readers.sql.scripts.gaps.other_languages import affected_by_text
 
 _DELIMITED = lazy_regex(r"^[ \t]*delimiter[ \t]+(\S+)(.*?)(?=^[ \t]*delimiter[ \t]|\Z)", re.I | re.M | re.S)
-_DB2_TERMINATOR = lazy_regex(r"(?:--#SET TERMINATOR |\bEND ?(?=[@!]))(\S)[ \t\r]*\n")
+_DB2_TERMINATOR = lazy_regex(r"(?:--#SET TERMINATOR |END(?<!\wEND) ?(?=[@!]))(\S)[ \t\r]*\n")
 _VERSIONED_COMMENT = lazy_regex(r"(/\*!\d*)(.*?)\*/", re.DOTALL)
 _COPIED_ROWS = lazy_regex(r"(?i:stdin\b[^;\n]*;)(\n.*?\n??\\\.)(?=\n|\Z)", re.DOTALL)
 

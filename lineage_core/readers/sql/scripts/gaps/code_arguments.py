@@ -22,6 +22,8 @@ _MAY_CARRY_TEXT = form(
     r"|DBLINK_(?:OPEN|SEND_QUERY))\b"
 )
 _READS_WHAT_IT_IS_GIVEN = form(r"\b(?:(?:QUERY|TABLE|SCHEMA|DATABASE)_TO_XML(?:_AND_XMLSCHEMA)?|TS_STAT)(?=~\()")
+_PARTS_OF_NAMES = ("XP_", "SP_", "DBLINK_", "DBMS_", "CRON.", "_TO_XML", "TS_STAT")
+"""Each name in the three patterns above has one of these, which are many times quicker to look for."""
 _RUNS = form(
     r"EXEC|CALL|SELECT|PERFORM|INSERT|UPDATE|DELETE|MERGE|WITH|COPY|RETURN|SET|DECLARE|XP_|DBMS_|SYS\.|\w+~:=|\("
     r"|CREATE\b[\w\s]*?\b(?:TABLE|VIEW)\b"
@@ -34,7 +36,7 @@ _SYSTEM_SCHEMAS = frozenset({"sys", "pg_catalog", "information_schema", "ml", "a
 def report_code_arguments(script: Script, statement: SqlText, start: ScriptPosition) -> None:
     """Report the code that a statement passes to built-in routines. The statement was read from `start` on."""
     _widen_table_function_gaps(script, statement, start)
-    if not _RUNS.match(statement.mask):
+    if not _RUNS.match(statement.mask) or not any(part in statement.mask for part in _PARTS_OF_NAMES):
         return
     for call in _READS_WHAT_IT_IS_GIVEN.finditer(statement.mask):
         _report_reading_call(script, statement, call, start)

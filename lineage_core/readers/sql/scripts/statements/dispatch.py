@@ -160,7 +160,7 @@ _FORMS: list[tuple[str, _Reader]] = [
     ),
     # Tables and views
     (r"CREATE(?: OR REPLACE)? GLOBAL TEMP\w* VIEW (?!IF\b)", respellings.global_view),
-    (r"CREATE(?: OR REPLACE)? TABLE\b.*\b(?P<empty>EMPTY) AS(?=~\(| SELECT\b)", respellings.empty_table),
+    (r"CREATE(?: OR REPLACE)? TABLE\b(?=.*EMPTY).*\b(?P<empty>EMPTY) AS(?=~\(| SELECT\b)", respellings.empty_table),
     (r"(?=CREATE(?: OR REPLACE)?(?: TEMP\w*)? (?:TABLE|VIEW) )", definitions.create),
     (rf"DROP (?:[A-Z]+ )??(?P<kind>TABLE|VIEW)(?! FUNCTION| LOG ON)(?: IF EXISTS)? {_NAMES}", whole_tables.drop),
     (r"CREATE (?:MATERIALIZED VIEW LOG\b|(?:OR REPLACE )?TYPE\b)", _nothing),

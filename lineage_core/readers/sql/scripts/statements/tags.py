@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterator
 
 from lineage_core.model import ALL, Description
-from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.tags import ColumnTag, sounds_sensitive, tag_name
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.masks import NAME, form
@@ -22,7 +21,7 @@ TAGGING = (
 )
 """The statements that do nothing else."""
 
-_MAY_TAG = lazy_regex("TAG|MASK|LABEL|SENSITIVITY")
+_MAY_TAG = ("TAG", "MASK", "LABEL", "SENSITIVITY")
 _STARTS = ("CREATE", "ALTER", "ADD", "ATTACH", "SET", "SECURITY")
 _CREATE = form(r"CREATE (?:\w+ ){0,5}?(?:TABLE|VIEW)(?: IF NOT EXISTS)? <table>(?:~\((?P<columns>~)\))?")
 _ALTER = form(r"ALTER (?:\w+ )?(?:TABLE|VIEW)(?: IF EXISTS)?(?: ONLY)? <table>")
@@ -48,7 +47,7 @@ _Tagged = Iterator[tuple[list[str], str, str, SqlText]]
 
 def describe_tags(script: Script, statement: SqlText) -> None:
     """Note the tags that a statement sets. One that a later statement takes away stays, which errs on the safe side."""
-    if not statement.mask.lstrip().startswith(_STARTS) or not _MAY_TAG.search(statement.mask):
+    if not statement.mask.lstrip().startswith(_STARTS) or not any(word in statement.mask for word in _MAY_TAG):
         return
     for table, column, tag, written in (*_of_definition(statement), *_of_command(statement)):
         if tag and table:

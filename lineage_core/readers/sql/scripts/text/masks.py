@@ -99,7 +99,8 @@ class Masker:
         comment, string, name = _comment_pattern(dialect), _string_pattern(dialect), _quoted_name_pattern(dialect)
         kinds = rf"(?P<comment>{comment})|(?P<text>{string})|(?P<name>{name})|(?P<open>/\*.*)"
         self._hidden = re.compile(rf"""(?=[-#/'"`$\[])(?:{kinds})""", re.DOTALL)
-        self._separator = _SEPARATORS.get(dialect.batch_separator or "")
+        self._separator_word = dialect.batch_separator or ""
+        self._separator = _SEPARATORS.get(self._separator_word)
 
     def with_plain_spaces(self, text: str) -> str:
         """No-break spaces and the like become spaces, except in strings and quoted names."""
@@ -123,7 +124,7 @@ class Masker:
         # Upper-casing other letters could change the length, as it does for ß. So each becomes an underscore.
         mask = "".join([*masked, rest]).encode("ascii", "replace").upper().decode().replace("?", "_")
         mask = mask.replace(BATCH_END, " ")
-        if self._separator:
+        if self._separator and self._separator_word in mask:
             mask = self._separator.sub(_as_batch_end, mask)
         return mask, "".join([*bare, rest])
 
