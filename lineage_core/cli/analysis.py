@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from lineage_core import services
 from lineage_core.cli import options
@@ -19,28 +19,37 @@ from lineage_core.store import SkippedFile
 _SKIPPED_SHOWN = 10
 
 
+@click.command()
+@click.argument("paths", type=options.PATH, nargs=-1, required=True, metavar="PATH...", help="Folders or files.")
+@click.option("--only", multiple=True, metavar="GLOB", help="Read just these files; other changes stay pending.")
+@click.option("--keep-going", is_flag=True, help="Accept new errors in files that could be read before.")
+@click.option("--rebuild", is_flag=True, help="Read every file again, changed or not.")
+@options.store
+@options.dialect
+@options.jobs
+@options.output
+@options.as_json
+@options.plain
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders or files.")],
-    only: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Read just these files; other changes stay pending.")
-    ] = None,
-    keep_going: options.KeepGoing = False,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Read every file again, changed or not.")] = False,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    output: options.Output = None,
-    as_json: options.Json = False,
-    plain: options.Plain = False,
+    paths: Sequence[Path],
+    only: Sequence[str],
+    keep_going: bool,
+    rebuild: bool,
+    store: Path | None,
+    dialect: str | None,
+    jobs: int | None,
+    output: Path | None,
+    as_json: bool,
+    plain: bool,
 ) -> None:
     """Read what has changed, and bring the store up to date."""
-    options.check_one_mode(as_json, plain)
+    options.check_one_mode(json=as_json, plain=plain)
     with progress_bar() as progress:
         analysis = services.analyze(
             paths,
             store=store,
             dialect=dialect,
-            only=only or (),
+            only=only,
             keep_going=keep_going,
             rebuild=rebuild,
             jobs=worker_count(jobs),

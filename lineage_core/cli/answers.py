@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from pathlib import Path
+from typing import Unpack
 
-import typer
+import click
 
 from lineage_core import services
 from lineage_core.cli import options, printing
@@ -16,26 +17,32 @@ from lineage_core.services.questions.routes import MOST_ROUTES
 from lineage_core.services.questions.views import parse_effects
 
 
+@click.command()
+@options.name
+@options.direction(Direction.DOWNSTREAM)
+@options.max_nodes(DEFAULT_MAX_NODES)
+@options.simplified
+@options.project
+@options.output
+@options.as_json
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with the gaps as rows.")
+@options.plain
+@options.strict
 def impact(
-    name: options.Name,
-    within: options.Within = None,
-    direction: options.WhichWay = Direction.DOWNSTREAM,
-    max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
-    simplified: options.Simplified = False,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
-    as_json: options.Json = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with the gaps as rows.")] = False,
-    plain: options.Plain = False,
-    strict: options.Strict = False,
+    name: str,
+    direction: Direction,
+    max_nodes: int,
+    simplified: bool,
+    output: Path | None,
+    as_json: bool,
+    as_csv: bool,
+    plain: bool,
+    strict: bool,
+    **flags: Unpack[options.ProjectFlags],
 ) -> None:
     """List all that an asset or column affects: how, how far and by which lines. Upstream, down to true sources."""
-    if [as_json, as_csv, plain].count(True) > 1:
-        raise UsageError("Give only one of --json, --csv and --plain.")
-    project = options.open_project(within, store, dialect, jobs, no_refresh)
+    options.check_one_mode(json=as_json, csv=as_csv, plain=plain)
+    project = options.open_project(**flags)
     result = project.impact(name, direction=direction, simplified=simplified, max_nodes=max_nodes)
     if as_json:
         emit(result.to_json(), output)
@@ -53,26 +60,36 @@ def impact(
     options.exit_if_incomplete(strict, result.complete)
 
 
+@click.command()
+@click.argument("source", help=options.NAME_HELP)
+@click.argument("target", help=options.NAME_HELP)
+@click.option(
+    "--max-routes", type=click.IntRange(1, MOST_ROUTES), default=10, metavar="N", help="The shortest this many."
+)
+@options.max_nodes(DEFAULT_MAX_NODES)
+@options.simplified
+@options.effects
+@options.scopes
+@options.project
+@options.output
+@options.as_json
+@options.strict
 def route(
-    source: options.Name,
-    target: options.Name,
-    within: options.Within = None,
-    max_routes: Annotated[int, typer.Option(min=1, max=MOST_ROUTES, metavar="N", help="The shortest this many.")] = 10,
-    max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
-    simplified: options.Simplified = False,
-    effects: options.Effects = "all",
-    scopes: options.Scopes = False,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
-    as_json: options.Json = False,
-    strict: options.Strict = False,
+    source: str,
+    target: str,
+    max_routes: int,
+    max_nodes: int,
+    simplified: bool,
+    effects: str,
+    scopes: bool,
+    output: Path | None,
+    as_json: bool,
+    strict: bool,
+    **flags: Unpack[options.ProjectFlags],
 ) -> None:
     """Show how one asset or column reaches another, shortest route first."""
     kept = parse_effects(effects)
-    project = options.open_project(within, store, dialect, jobs, no_refresh)
+    project = options.open_project(**flags)
     result = project.route(
         source, target, max_routes=max_routes, max_nodes=max_nodes, simplified=simplified, effects=kept, scopes=scopes
     )
@@ -89,17 +106,22 @@ def route(
     options.exit_if_incomplete(strict, result.complete)
 
 
+@click.command()
+@options.name
+@click.option(
+    "--max-nodes", type=click.IntRange(1, MOST_NODES), default=USUAL_NODES, metavar="N", help="Draw this many."
+)
+@options.simplified
+@options.effects
+@options.project
+@options.output
 def picture(
-    name: options.Name,
-    within: options.Within = None,
-    max_nodes: Annotated[int, typer.Option(min=1, max=MOST_NODES, metavar="N", help="Draw this many.")] = USUAL_NODES,
-    simplified: options.Simplified = False,
-    effects: options.Effects = "all",
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
+    name: str,
+    max_nodes: int,
+    simplified: bool,
+    effects: str,
+    output: Path | None,
+    **flags: Unpack[options.ProjectFlags],
 ) -> None:
     """Draw what lies nearest on both sides of an asset or column, as SVG."""
     from lineage_core.reports.picture import to_svg
@@ -107,24 +129,20 @@ def picture(
     if output and output.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
         raise UsageError(f"A picture is written as SVG. Name the file {output.stem}.svg.")
     view = services.View(simplified, parse_effects(effects))
-    with options.open_project(within, store, dialect, jobs, no_refresh).open_store() as opened:
+    with options.open_project(**flags).open_store() as opened:
         drawn = services.picture(opened, services.find(opened, name), view, max_nodes=max_nodes)
     emit(to_svg(drawn), output)
     note(f"{drawn.sentence}.")
 
 
-def findings(
-    within: options.Within = None,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
-    as_json: options.Json = False,
-    strict: options.Strict = False,
-) -> None:
+@click.command()
+@options.project
+@options.output
+@options.as_json
+@options.strict
+def findings(output: Path | None, as_json: bool, strict: bool, **flags: Unpack[options.ProjectFlags]) -> None:
     """List never-read tables and columns, cycles, several writers, ambiguous names, and how much was understood."""
-    result = options.open_project(within, store, dialect, jobs, no_refresh).findings()
+    result = options.open_project(**flags).findings()
     if as_json:
         emit(result.to_json(), output)
     else:

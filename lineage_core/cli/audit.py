@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Unpack
 
-import typer
+import click
 
 from lineage_core import services
 from lineage_core.cli import options
@@ -19,34 +20,37 @@ from lineage_core.services.refresh.workers import worker_count
 _QUOTES_NAMED = 2
 
 
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...", help="Assets, or columns as TABLE.COLUMN.")
+@click.option("--direction", type=options.DIRECTION, help="Only this way. Default: both.")
+@options.max_nodes(REPORT_NODES)
+@options.simplified
+@options.project
+@options.output
 def report(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Assets, or columns as TABLE.COLUMN.")],
-    within: options.Within = None,
-    direction: Annotated[Direction | None, typer.Option(help="Only this way. Default: both.")] = None,
-    max_nodes: options.MaxNodes = REPORT_NODES,
-    simplified: options.Simplified = False,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
+    names: Sequence[str],
+    direction: Direction | None,
+    max_nodes: int,
+    simplified: bool,
+    output: Path | None,
+    **flags: Unpack[options.ProjectFlags],
 ) -> None:
     """Write an audit report: one HTML file with the answer, a picture, and the quoted lines of every hop."""
-    project = options.open_project(within, store, dialect, jobs, no_refresh)
+    project = options.open_project(**flags)
     document = project.report(*names, direction=direction, simplified=simplified, max_nodes=max_nodes)
     note(*(f"warning: {warning}" for warning in document.warnings))
     emit(document.content, output)
 
 
-def verify(
-    report: Annotated[Path, typer.Argument(help="A file that `lineage report` wrote.")],
-    within: options.Within = None,
-    jobs: options.Jobs = None,
-    output: options.Output = None,
-    as_json: options.Json = False,
-) -> None:
+@click.command()
+@click.argument("report", type=options.PATH, help="A file that `lineage report` wrote.")
+@options.within
+@options.jobs
+@options.output
+@options.as_json
+def verify(report: Path, within: Sequence[Path], jobs: int | None, output: Path | None, as_json: bool) -> None:
     """Say, hop by hop, whether today's code still gives a report's answer. Exits 1 if it does not."""
-    workspace = services.Workspace.locate(within or ())
+    workspace = services.Workspace.locate(within)
     found = services.verify(read_text(report), workspace, str(report), jobs=worker_count(jobs))
     if as_json:
         emit(to_json({"command": "lineage verify", "passed": found.passed, **vars(found)}), output)
@@ -61,4 +65,4 @@ def verify(
             rows.append((str(hop.number), hop.status, f"{hop.source} -> {hop.target}", where))
         emit(aligned(rows), output)
         note(found.sentence)
-    raise typer.Exit(0 if found.passed else 1)
+    raise click.exceptions.Exit(0 if found.passed else 1)

@@ -2,38 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
 from lineage_core import services
 from lineage_core.cli import options
 from lineage_core.cli.terminal import emit, inert, note, note_diagnostics, progress_bar
-from lineage_core.model import RefreshAbortedError, UsageError
+from lineage_core.model import RefreshAbortedError
 from lineage_core.project.checks import CheckResult, check_result
 from lineage_core.reports.check import violation_lines
 from lineage_core.services.refresh.workers import worker_count
 
 
+@click.command()
+@options.within
+@click.option("--base", metavar="REV", help="Fail only on what is new since this revision, folder or store.")
+@options.as_json
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option("--sarif", is_flag=True, help="Print SARIF 2.1.0, for code scanning.")
+@click.option("--strict", is_flag=True, help="Exit 4 if a gap could hide a violation.")
+@options.store
+@options.dialect
+@options.jobs
+@options.output
 def check(
-    within: options.Within = None,
-    base: Annotated[
-        str | None, typer.Option(metavar="REV", help="Fail only on what is new since this revision, folder or store.")
-    ] = None,
-    as_json: options.Json = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")] = False,
-    sarif: Annotated[bool, typer.Option("--sarif", help="Print SARIF 2.1.0, for code scanning.")] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 4 if a gap could hide a violation.")] = False,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    output: options.Output = None,
+    within: Sequence[Path],
+    base: str | None,
+    as_json: bool,
+    markdown: bool,
+    sarif: bool,
+    strict: bool,
+    store: Path | None,
+    dialect: str | None,
+    jobs: int | None,
+    output: Path | None,
 ) -> None:
     """Apply the rules in lineage.toml, such as that no column is removed while it is read. Exit 1 on a violation."""
-    if [as_json, markdown, sarif].count(True) > 1:
-        raise UsageError("Give only one of --json, --markdown and --sarif.")
-    workspace, workers = services.Workspace.locate(within or (), store), worker_count(jobs)
+    options.check_one_mode(json=as_json, markdown=markdown, sarif=sarif)
+    workspace, workers = services.Workspace.locate(within, store), worker_count(jobs)
     with progress_bar() as progress:
         if base is None and not workspace.read_only:
             with suppress(RefreshAbortedError):  # The check then reads the files as they are, errors included.
@@ -51,7 +60,7 @@ def check(
     if output:
         note(f"{result.sentence}.")
     if not result.passed:
-        raise typer.Exit(1)
+        raise click.exceptions.Exit(1)
     options.exit_if_incomplete(strict, result.complete)
 
 

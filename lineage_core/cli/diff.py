@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from lineage_core import services
 from lineage_core.cli import options
@@ -18,28 +17,41 @@ from lineage_core.services.refresh.workers import worker_count
 _SIDE = "A folder, a file, a store, or a git REV or REV:path."
 
 
+@click.command()
+@click.argument("old", help=_SIDE)
+@click.argument("new", help=_SIDE)
+@click.option(
+    "--in",
+    "within",
+    type=options.PATH,
+    metavar="PATH",
+    help="The repository, or the part of it to compare. Default: here.",
+)
+@options.as_json
+@click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option("--dbt-models", is_flag=True, help="Print only the dbt models that are reached, for dbt's --select.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if anything changed.")
+@options.strict
+@click.option("--dialect", metavar="NAME", help="The SQL dialect of both sides.")
+@options.max_nodes(DEFAULT_MAX_NODES)
+@options.jobs
+@options.output
 def diff(
-    old: Annotated[str, typer.Argument(help=_SIDE)],
-    new: Annotated[str, typer.Argument(help=_SIDE)],
-    within: Annotated[
-        Path | None,
-        typer.Option("--in", metavar="PATH", help="The repository, or the part of it to compare. Default: here."),
-    ] = None,
-    as_json: options.Json = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")] = False,
-    dbt_models: Annotated[
-        bool, typer.Option("--dbt-models", help="Print only the dbt models that are reached, for dbt's --select.")
-    ] = False,
-    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if anything changed.")] = False,
-    strict: options.Strict = False,
-    dialect: Annotated[str | None, typer.Option(metavar="NAME", help="The SQL dialect of both sides.")] = None,
-    max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
-    jobs: options.Jobs = None,
-    output: options.Output = None,
+    old: str,
+    new: str,
+    within: Path | None,
+    as_json: bool,
+    markdown: bool,
+    dbt_models: bool,
+    exit_code: bool,
+    strict: bool,
+    dialect: str | None,
+    max_nodes: int,
+    jobs: int | None,
+    output: Path | None,
 ) -> None:
     """Show what changed from OLD to NEW, with the lines before and after, and everything downstream of it."""
-    if as_json and markdown:
-        raise UsageError("Give --json or --markdown, not both.")
+    options.check_one_mode(json=as_json, markdown=markdown)
     if dbt_models and (as_json or markdown):
         raise UsageError("--dbt-models prints only names, so it cannot be combined with --json or --markdown.")
     with progress_bar() as progress:
@@ -60,7 +72,7 @@ def diff(
     if found.truncated:
         note("warning: More is affected than is listed. Raise --max-nodes.")
     options.exit_if_incomplete(strict, found.complete)
-    raise typer.Exit(1 if exit_code and found.changes else 0)
+    raise click.exceptions.Exit(1 if exit_code and found.changes else 0)
 
 
 def _text(found: Diff) -> str:

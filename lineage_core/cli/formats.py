@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from lineage_core.cli import options
 from lineage_core.cli.terminal import emit, note, plain_rows
@@ -19,14 +18,6 @@ from lineage_core.model.settings import load_settings
 from lineage_core.model.wording import counted
 from lineage_core.reports.records import to_json
 from lineage_core.services.overwriting import Inputs, check_replaceable
-
-commands = typer.Typer()
-_ledger = typer.Typer(no_args_is_help=True, help="Record files in a wend ledger, and check them.")
-_ldf = typer.Typer(no_args_is_help=True, help="Convert between the JSON and the text form of LDF.")
-
-_Ledger = Annotated[Path, typer.Argument(metavar="LEDGER", help="The ledger's file.")]
-_In = Annotated[Path, typer.Argument(metavar="IN")]
-_Out = Annotated[Path, typer.Argument(metavar="OUT")]
 
 
 @contextmanager
@@ -41,17 +32,18 @@ def _plain_failures() -> Iterator[None]:
             note(*(f"warning: {warning.message}" for warning in caught or ()))
 
 
-@commands.command()
-def build(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", exists=True, file_okay=False)],
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the index here.")] = None,
-    as_json: options.Json = False,
-    plain: options.Plain = False,
-) -> None:
+@click.command()
+@click.argument(
+    "folders", type=click.Path(exists=True, file_okay=False, path_type=Path), nargs=-1, required=True, metavar="DIR..."
+)
+@click.option("--output", "-o", type=options.PATH, metavar="FILE", help="Save the index here.")
+@options.as_json
+@options.plain
+def build(folders: Sequence[Path], output: Path | None, as_json: bool, plain: bool) -> None:
     """Build Cosmos's lineage index from the sidecars in some folders."""
     from lineage_core.formats.cosmos import build_index
 
-    options.check_one_mode(as_json, plain)
+    options.check_one_mode(json=as_json, plain=plain)
     index = build_index(*folders)
     if output:
         with _plain_failures():
@@ -72,21 +64,22 @@ def build(
         note(f"The index has {counted(len(index.nodes), 'artefact')} and {counted(len(index.edges), 'edge')}. {saved}")
 
 
-@commands.command()
-def latest(
-    url: Annotated[str, typer.Argument(help="A 3LC table's folder. It may be relative, or start with an alias.")],
-    within: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--in", metavar="DIR", exists=True, help="A folder to scan; repeatable. Default: the table's root."
-        ),
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
+@click.command()
+@click.argument("url", help="A 3LC table's folder. It may be relative, or start with an alias.")
+@click.option(
+    "--in",
+    "within",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    metavar="DIR",
+    help="A folder to scan; repeatable. Default: the table's root.",
+)
+@options.as_json
+def latest(url: str, within: Sequence[Path], as_json: bool) -> None:
     """Print the newest revision that descends from a 3LC table, or the table itself if none does."""
     from lineage_core.formats.tlc import TableIndex
 
-    folders = within or []
+    folders = list(within)
     if not folders and url.startswith("<"):
         folders = [Path()]  # Only the settings of the working folder can say what the alias stands for.
     aliases = {alias: place for folder in folders for alias, place in load_settings(folder).aliases.items()}
@@ -109,46 +102,58 @@ def latest(
         emit(plain_rows([[found or asked]]), None)
 
 
-def _pairs(given: list[str] | None, flag: str) -> dict[str, str]:
-    if wrong := [pair for pair in given or () if "=" not in pair]:
+def _pairs(given: Sequence[str], flag: str) -> dict[str, str]:
+    if wrong := [pair for pair in given if "=" not in pair]:
         raise UsageError(f"{flag} takes two parts joined by =, which {wrong[0]!r} is not.")
-    return dict(pair.split("=", 1) for pair in given or ())
+    return dict(pair.split("=", 1) for pair in given)
 
 
-@_ledger.command()
+@click.group()
+def ledger() -> None:
+    """Record files in a wend ledger, and check them."""
+
+
+@ledger.command()
+@click.argument("ledger", type=options.PATH, help="The ledger's file.")
+@click.argument("made", type=options.PATH, metavar="OUTPUT", help="The file that was made.")
+@click.argument("inputs", type=options.PATH, nargs=-1, metavar="[INPUT]...", help="What it was made from.")
+@click.option("--operation", default="", metavar="TEXT", help="How it was made.")
+@click.option("--tag", multiple=True, metavar="NAME=VALUE", help="Repeatable.")
+@click.option("--binding", multiple=True, metavar="NAME=VALUE", help="Repeatable.")
+@click.option("--no-digests", is_flag=True, help="Do not read the files.")
+@options.as_json
 def record(
-    ledger: _Ledger,
-    made: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The file that was made.")],
-    inputs: Annotated[list[Path] | None, typer.Argument(metavar="[INPUT]...", help="What it was made from.")] = None,
-    operation: Annotated[str, typer.Option(metavar="TEXT", help="How it was made.")] = "",
-    tag: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Repeatable.")] = None,
-    binding: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Repeatable.")] = None,
-    no_digests: Annotated[bool, typer.Option("--no-digests", help="Do not read the files.")] = False,
-    as_json: options.Json = False,
+    ledger: Path,
+    made: Path,
+    inputs: Sequence[Path],
+    operation: str,
+    tag: Sequence[str],
+    binding: Sequence[str],
+    no_digests: bool,
+    as_json: bool,
 ) -> None:
     """Append a record that OUTPUT was made from the INPUTs, with their digests as they are now."""
     from lineage_core.formats.wend import Ledger
 
     details = {"bindings": _pairs(binding, "--binding"), "tags": _pairs(tag, "--tag")}
     with _plain_failures():
-        written = Ledger(ledger, digests=not no_digests).record(made, inputs or (), operation=operation, **details)
-    for path in (made, *(inputs or ())):
+        written = Ledger(ledger, digests=not no_digests).record(made, inputs, operation=operation, **details)
+    for path in (made, *(inputs)):
         if not path.exists():
             note(f"warning: {path} does not exist, so it has no digest.")
     if as_json:
         emit(f"{json.dumps(mask_details(json.loads(written.to_json())))}\n", None)
 
 
-@_ledger.command()
+@ledger.command()
+@click.argument("ledger", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("paths", nargs=-1, metavar="[PATH]...", help="Default: every recorded file.")
+@click.option("--transitive", is_flag=True, help="Check the sources of its sources too.")
+@click.option("--root", multiple=True, metavar="OLD=NEW", help="Where a recorded folder is now.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if anything is stale.")
+@options.as_json
 def stale(
-    ledger: Annotated[Path, typer.Argument(metavar="LEDGER", exists=True, dir_okay=False)],
-    paths: Annotated[
-        list[str] | None, typer.Argument(metavar="[PATH]...", help="Default: every recorded file.")
-    ] = None,
-    transitive: Annotated[bool, typer.Option("--transitive", help="Check the sources of its sources too.")] = False,
-    root: Annotated[list[str] | None, typer.Option(metavar="OLD=NEW", help="Where a recorded folder is now.")] = None,
-    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if anything is stale.")] = False,
-    as_json: options.Json = False,
+    ledger: Path, paths: Sequence[str], transitive: bool, root: Sequence[str], exit_code: bool, as_json: bool
 ) -> None:
     """Print the inputs that have changed or gone since a file was made. With several files, each is named first."""
     from lineage_core.formats.wend.ledger import Ledger, tidy
@@ -159,7 +164,7 @@ def stale(
     with _plain_failures():
         recorded = {tidy(locate(entry.path)): entry.path for entry in opened.records()}
         asked = []
-        for path in paths or ():
+        for path in paths:
             # A file may be named as it was recorded, or by where it is now.
             as_recorded = path if opened.provenance(path) else recorded.get(tidy(path))
             if not as_recorded:
@@ -175,13 +180,19 @@ def stale(
         emit(plain_rows([changed] for inputs in found.values() for changed in inputs), None)
     else:
         emit(plain_rows([path, changed] for path, inputs in found.items() for changed in inputs), None)
-    raise typer.Exit(1 if exit_code and any(found.values()) else 0)
+    raise click.exceptions.Exit(1 if exit_code and any(found.values()) else 0)
 
 
-@_ldf.command("json-to-lineage")
-def json_to_lineage(
-    source: _In, target: _Out, compact: Annotated[bool, typer.Option("--compact", help="No blank lines.")] = False
-) -> None:
+@click.group()
+def ldf() -> None:
+    """Convert between the JSON and the text form of LDF."""
+
+
+@ldf.command("json-to-lineage")
+@click.argument("source", type=options.PATH, metavar="IN")
+@click.argument("target", type=options.PATH, metavar="OUT")
+@click.option("--compact", is_flag=True, help="No blank lines.")
+def json_to_lineage(source: Path, target: Path, compact: bool) -> None:
     """Write the text form. Whatever it cannot hold is named in a warning."""
     from lineage_core.formats.ldf import convert_json_file_to_lineage
 
@@ -190,15 +201,14 @@ def json_to_lineage(
         convert_json_file_to_lineage(source, target, compact)
 
 
-@_ldf.command("lineage-to-json")
-def lineage_to_json(source: _In, target: _Out, indent: Annotated[int, typer.Option(min=0, metavar="N")] = 2) -> None:
+@ldf.command("lineage-to-json")
+@click.argument("source", type=options.PATH, metavar="IN")
+@click.argument("target", type=options.PATH, metavar="OUT")
+@click.option("--indent", type=click.IntRange(0), default=2, metavar="N")
+def lineage_to_json(source: Path, target: Path, indent: int) -> None:
     """Write the JSON form."""
     from lineage_core.formats.ldf import convert_lineage_file_to_json
 
     with _plain_failures():
         check_replaceable(target, Inputs((source.resolve(),)))
         convert_lineage_file_to_json(source, target, indent)
-
-
-commands.add_typer(_ledger, name="ledger")
-commands.add_typer(_ldf, name="ldf")

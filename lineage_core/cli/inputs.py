@@ -3,37 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from contextvars import ContextVar
-from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
+
+import click
 
 from lineage_core.services.overwriting import Inputs
 from lineage_core.services.workspace import Workspace
 
-P = ParamSpec("P")
-
-_ARGUMENTS: ContextVar[Mapping[str, Any]] = ContextVar("arguments")
-
-
-def noting_inputs(command: Callable[P, None]) -> Callable[P, None]:
-    """While `command` runs, `current_inputs` answers from its arguments."""
-
-    @wraps(command)
-    def run(*positional: P.args, **named: P.kwargs) -> None:
-        token = _ARGUMENTS.set(named)
-        try:
-            command(*positional, **named)
-        finally:
-            _ARGUMENTS.reset(token)
-
-    return run
-
 
 def current_inputs() -> Inputs:
     """The sources, the store and any other file that the running command's arguments name."""
-    arguments = _ARGUMENTS.get({})
+    arguments = click.get_current_context().params
     if "old" in arguments:
         # A side of a diff that is not on disk is a revision of the folder that `--in` names.
         places = [arguments["old"], arguments["new"]]

@@ -6,13 +6,13 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from lineage_core import services
 from lineage_core.cli import options
@@ -55,18 +55,24 @@ _launched: Launch | None = None
 """`explore` serves the pages from its own process, so they find its flags here."""
 
 
+@click.command()
+@click.argument(
+    "paths", type=options.PATH, nargs=-1, metavar="[PATH]...", help="Folders, files or a store. Default: an example."
+)
+@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="Default: the first free one from 8501.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.store
+@options.dialect
+@options.jobs
+@options.no_refresh
 def explore(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Folders, files or a store. Default: an example.")
-    ] = None,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free one from 8501.")
-    ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
+    paths: Sequence[Path],
+    port: int | None,
+    no_browser: bool,
+    store: Path | None,
+    dialect: str | None,
+    jobs: int | None,
+    no_refresh: bool,
 ) -> None:
     """Open the explorer in a browser."""
     global _launched
@@ -87,20 +93,18 @@ def launch() -> Launch:
 @cache
 def _parse_flags(words: tuple[str, ...]) -> Launch:
     """Parse with `explore`'s own parser, without running the command."""
-    parser = typer.Typer(add_completion=False)
-    parser.command(add_help_option=False)(explore)
     try:
-        given = typer.main.get_command(parser).make_context("streamlit run app.py --", list(words)).params
-    except typer.TyperException as error:
+        given = explore.make_context("streamlit run app.py --", list(words), help_option_names=[]).params
+    except click.ClickException as error:
         raise UsageError(error.format_message()) from None
     workspace = Workspace.locate(_or_example(given["paths"], given["store"]), given["store"])
     return Launch(workspace, given["dialect"], given["jobs"], given["no_refresh"], refreshed=False)
 
 
-def _or_example(paths: list[Path] | None, store: Path | None) -> list[Path]:
+def _or_example(paths: Sequence[Path], store: Path | None) -> list[Path]:
     """With neither paths nor a store, the explorer opens the bundled example."""
     if paths or store:
-        return list(paths or ())
+        return list(paths)
     return [services.example_path()]
 
 

@@ -3,43 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Annotated
+from pathlib import Path
+from typing import Unpack
 
-import typer
+import click
 
 from lineage_core.cli import options, printing
 from lineage_core.cli.terminal import emit, note, note_diagnostics
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.graph.tree import MAX_TREE_DEPTH
 from lineage_core.model import Direction
-from lineage_core.project import Project, TraceResult, TreeResult
+from lineage_core.project import Project, TraceResult, TreeResult, ViewOptions
 
 
-def _trace_command(ask: Callable[..., TraceResult], summary: str) -> Callable[..., None]:
+def _trace_command(ask: Callable[..., TraceResult], summary: str) -> click.Command:
     """The command for one of three methods of `Project`, which take the same flags."""
 
+    @click.command(ask.__name__, help=summary)
+    @options.name
+    @click.option("--depth", type=click.IntRange(1), metavar="N", help="Stop after this many steps.")
+    @options.max_nodes(DEFAULT_MAX_NODES)
+    @options.view
+    @options.project
+    @options.output
+    @options.as_json
+    @options.plain
+    @options.strict
     def run(
-        name: options.Name,
-        within: options.Within = None,
-        depth: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many steps.")] = None,
-        max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
-        simplified: options.Simplified = False,
-        effects: options.Effects = "all",
-        scopes: options.Scopes = False,
-        follow_writers: options.FollowWriters = False,
-        writer: options.Writer = None,
-        store: options.StoreFile = None,
-        dialect: options.Dialect = None,
-        jobs: options.Jobs = None,
-        no_refresh: options.NoRefresh = False,
-        output: options.Output = None,
-        as_json: options.Json = False,
-        plain: options.Plain = False,
-        strict: options.Strict = False,
+        name: str,
+        depth: int | None,
+        max_nodes: int,
+        view: ViewOptions,
+        output: Path | None,
+        as_json: bool,
+        plain: bool,
+        strict: bool,
+        **flags: Unpack[options.ProjectFlags],
     ) -> None:
-        options.check_one_mode(as_json, plain)
-        view = options.view_from(simplified, effects, scopes, follow_writers, writer)
-        project = options.open_project(within, store, dialect, jobs, no_refresh)
+        options.check_one_mode(json=as_json, plain=plain)
+        project = options.open_project(**flags)
         trace = ask(project, name, depth=depth, max_nodes=max_nodes, **view)
         if as_json:
             emit(trace.to_json(), output)
@@ -53,7 +55,6 @@ def _trace_command(ask: Callable[..., TraceResult], summary: str) -> Callable[..
             _note_caveats(trace)
         options.exit_if_incomplete(strict, trace.complete)
 
-    run.__name__, run.__doc__ = ask.__name__, summary
     return run
 
 
@@ -62,32 +63,34 @@ downstream = _trace_command(Project.downstream, "List everything that depends on
 chain = _trace_command(Project.chain, "List an asset or column with everything upstream and downstream of it.")
 
 
+@click.command()
+@options.name
+@options.direction(Direction.UPSTREAM)
+@click.option(
+    "--depth", type=click.IntRange(1, MAX_TREE_DEPTH), default=100, metavar="N", help="Stop after this many steps."
+)
+@options.max_nodes(5_000)
+@options.view
+@options.project
+@options.output
+@options.as_json
+@options.plain
+@options.strict
 def tree(
-    name: options.Name,
-    within: options.Within = None,
-    direction: options.WhichWay = Direction.UPSTREAM,
-    depth: Annotated[
-        int, typer.Option(min=1, max=MAX_TREE_DEPTH, metavar="N", help="Stop after this many steps.")
-    ] = 100,
-    max_nodes: options.MaxNodes = 5_000,
-    simplified: options.Simplified = False,
-    effects: options.Effects = "all",
-    scopes: options.Scopes = False,
-    follow_writers: options.FollowWriters = False,
-    writer: options.Writer = None,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
-    as_json: options.Json = False,
-    plain: options.Plain = False,
-    strict: options.Strict = False,
+    name: str,
+    direction: Direction,
+    depth: int,
+    max_nodes: int,
+    view: ViewOptions,
+    output: Path | None,
+    as_json: bool,
+    plain: bool,
+    strict: bool,
+    **flags: Unpack[options.ProjectFlags],
 ) -> None:
     """Show the sources of an asset or column as a tree."""
-    options.check_one_mode(as_json, plain)
-    view = options.view_from(simplified, effects, scopes, follow_writers, writer)
-    project = options.open_project(within, store, dialect, jobs, no_refresh)
+    options.check_one_mode(json=as_json, plain=plain)
+    project = options.open_project(**flags)
     result = project.tree(name, direction=direction, depth=depth, max_nodes=max_nodes, **view)
     if as_json:
         emit(result.to_json(), output)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Annotated
+from pathlib import Path
+from typing import Unpack
 
-import typer
+import click
 
 from lineage_core.cli import options
 from lineage_core.cli.terminal import aligned, emit, emit_bytes, inert, is_on_screen, note, note_diagnostics, plain_rows
@@ -20,31 +21,34 @@ _SUGGESTIONS_SHOWN = 20
 _DOUBTS = {Certainty.STATED: "", Certainty.INFERRED: " (inferred)", Certainty.AMBIGUOUS: " (one of several)"}
 
 
+@click.command()
+@click.argument("tag", required=False, help="Only this tag. Default: all, with suggestions.")
+@click.option("--routes", is_flag=True, help="Show each step of each place's route.")
+@click.option("--format", "document", metavar="xlsx|html", help="Write a workbook, or an audit report.")
+@options.max_nodes(DEFAULT_MAX_NODES)
+@options.project
+@options.output
+@options.as_json
+@options.plain
+@options.strict
 def sensitive(
-    tag: Annotated[str | None, typer.Argument(help="Only this tag. Default: all, with suggestions.")] = None,
-    within: options.Within = None,
-    routes: Annotated[bool, typer.Option("--routes", help="Show each step of each place's route.")] = False,
-    document: Annotated[
-        str | None, typer.Option("--format", metavar="xlsx|html", help="Write a workbook, or an audit report.")
-    ] = None,
-    max_nodes: options.MaxNodes = DEFAULT_MAX_NODES,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-    no_refresh: options.NoRefresh = False,
-    output: options.Output = None,
-    as_json: options.Json = False,
-    plain: options.Plain = False,
-    strict: options.Strict = False,
+    tag: str | None,
+    routes: bool,
+    document: str | None,
+    max_nodes: int,
+    output: Path | None,
+    as_json: bool,
+    plain: bool,
+    strict: bool,
+    **flags: Unpack[options.ProjectFlags],
 ) -> None:
     """List each place that tagged columns reach, files and dashboards first, and whether they arrive masked."""
-    if [as_json, plain, document is not None].count(True) > 1:
-        raise UsageError("Give only one of --json, --plain and --format.")
+    options.check_one_mode(json=as_json, plain=plain, format=document is not None)
     if document not in (None, "xlsx", "html"):
         raise UsageError(f"The format can be xlsx or html, not {document!r}.")
     if document == "xlsx" and output is None and is_on_screen():
         raise UsageError("A workbook cannot be shown in a terminal. Name a file with --output.")
-    project = options.open_project(within, store, dialect, jobs, no_refresh)
+    project = options.open_project(**flags)
     result: Result
     if document == "xlsx":
         result = workbook = project.sensitive_workbook(tag, max_nodes=max_nodes)

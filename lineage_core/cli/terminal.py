@@ -84,7 +84,7 @@ def _print_result(data: bytes) -> None:
             unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
         sys.stdout.buffer.flush()
     except BrokenPipeError:
-        raise  # The reader has had enough, as `head` does. Typer ends the command without a word.
+        raise  # The reader has had enough, as `head` does. Click ends the command without a word.
     except OSError as error:
         discard(sys.stdout)
         raise LineageError(f"The result cannot be printed: {error.strerror}.") from None

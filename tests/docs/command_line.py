@@ -1,10 +1,12 @@
 """The commands and flags that `lineage` really has."""
 
-import typer
+import click
 
 from lineage_core.cli import app
 
-LINEAGE = typer.main.get_command(app)
+LINEAGE = app
+for name in app.list_commands(click.Context(app)):
+    app.get_command(click.Context(app), name)
 
 
 def command_for(arguments):

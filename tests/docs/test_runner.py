@@ -1,7 +1,7 @@
 """The manual's tests notice a page that is wrong."""
 
+import click
 import pytest
-import typer
 
 from tests.docs.pages import text_of
 from tests.docs.runner import follow
@@ -41,7 +41,7 @@ def test_a_wrong_example_fails(tmp_path, page, complaint):
 
 
 def test_a_command_that_cannot_run_still_needs_real_flags(tmp_path):
-    with pytest.raises(typer.BadParameter):
+    with pytest.raises(click.BadParameter):
         follow("```sh\nlineage explore --port many\n```\n", tmp_path)
 
 

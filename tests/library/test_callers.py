@@ -20,7 +20,7 @@ print("started")
 import lineage_core
 assert "lineage_core.services" not in sys.modules
 print([item.name for item in lineage_core.open("estate", jobs=2).upstream("c").results])
-print(sorted({"pandas", "networkx", "sqlglot", "streamlit", "typer"} & set(sys.modules)))
+print(sorted({"pandas", "networkx", "sqlglot", "streamlit", "click"} & set(sys.modules)))
 """
 FILES = {"b.sql": "CREATE TABLE b AS SELECT x FROM a;", "c.sql": "CREATE TABLE c AS SELECT x FROM b;"}
 

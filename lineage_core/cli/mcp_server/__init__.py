@@ -8,22 +8,21 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from lineage_core.cli import options
 from lineage_core.model import LineageError
 
 
-def mcp(
-    folder: Annotated[
-        Path | None, typer.Option("--in", metavar="PATH", help="The folder to serve. Default: the working folder.")
-    ] = None,
-    store: options.StoreFile = None,
-    dialect: options.Dialect = None,
-    jobs: options.Jobs = None,
-) -> None:
+@click.command()
+@click.option(
+    "--in", "folder", type=options.PATH, metavar="PATH", help="The folder to serve. Default: the working folder."
+)
+@options.store
+@options.dialect
+@options.jobs
+def mcp(folder: Path | None, store: Path | None, dialect: str | None, jobs: int | None) -> None:
     """Answer a coding assistant's questions about one folder, by the Model Context Protocol on standard input."""
     if find_spec("mcp") is None:
         raise LineageError(

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Program, Settings, Severity
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.catalog import INCLUDES
 from lineage_core.readers.dataform.definitions import COMPUTES_NAMES, NAMES, Definitions
@@ -19,9 +19,9 @@ from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.sql.defining_files import DefiningFile
 
-_NAME = re.compile(r"""(?:\b(?:publish|operate|assert)\s*\(|\bname["']?\s*:)\s*(?:["'`]([\w*$-]+)["'`]\s*[,)}\n])?""")
-_CONFIG = re.compile(r"\bconfig\s*\{")
-_LIST_OF_ACTIONS = re.compile(r"(?m)^actions\s*:")
+_NAME = lazy_regex(r"""(?:\b(?:publish|operate|assert)\s*\(|\bname["']?\s*:)\s*(?:["'`]([\w*$-]+)["'`]\s*[,)}\n])?""")
+_CONFIG = lazy_regex(r"\bconfig\s*\{")
+_LIST_OF_ACTIONS = lazy_regex(r"(?m)^actions\s*:")
 
 
 def survey(text: str, settings: Settings) -> Iterator[str]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from lineage_core.model import InputError
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.ssis.elements import Element
 from lineage_core.readers.ssis.expressions import SsisValue, unknown
 from lineage_core.readers.ssis.package import OpenPackage
@@ -14,7 +14,7 @@ from lineage_core.readers.ssis.package import OpenPackage
 _PARENT_VARIABLE = ("", "0")
 _XML_FILE = "1"
 """Values of `ConfigurationType`. The others take theirs from the environment, the registry or a table."""
-_TARGET = re.compile(
+_TARGET = lazy_regex(
     r"""(?x) \\Package (?P<tasks>[^\[]*?) (?: \.EventHandlers\[ (?P<event>\w+) \] (?P<handler_tasks>[^\[]*?) )?
     (?: \.(?P<collection>Variables|Connections) \[ (?P<member>.*?) \] )?
     \.(?: Properties\[ (?P<property>.*) \] | (?P<short_property>\w+) )"""

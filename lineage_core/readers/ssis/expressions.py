@@ -13,16 +13,17 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_core.model import Effect, Name, compose
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.placeholders import disguised, has_placeholder, revealed
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""(?x) "(?:[^"\\]|\\.)*+" | \#\{(?:[^\[}]|\[[^\]]*+\])*+\} | \#\d+ | @\[[^\]]*+\] | @\w+(?:::\w+)?
     | \(\s*DT_\w+[\s\d,]*\) | \[[^\]]*+\] | [\w.]+ | [=!<>]= | && | \|\| | \S""",
     re.DOTALL | re.IGNORECASE,
 )
 _ESCAPES = {"n": "\n", "r": "\n", "t": "\t"}
-_TO_STRING = re.compile(r"(?i)\(\s*DT_W?STR\b")
+_TO_STRING = lazy_regex(r"(?i)\(\s*DT_W?STR\b")
 _STRING_FUNCTIONS: dict[str, Callable[[str], str]] = {
     "upper": str.upper,
     "lower": str.lower,

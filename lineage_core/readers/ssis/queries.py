@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Effect, Mode, Name, Operation, Program, Severity, Space, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.routines import VALUE
 from lineage_core.readers.dialects import DIALECTS, GENERIC
 from lineage_core.readers.dialects.choice import marked_dialects
@@ -22,19 +23,19 @@ from lineage_core.readers.ssis.connections import ConnectionManager, with_names_
 from lineage_core.readers.ssis.expressions import SsisValue
 from lineage_core.readers.ssis.package import OpenPackage
 
-_ONLY_PLACEHOLDERS = re.compile(rf"(?:[\s;]|{disguised('${')}[^{disguised('}')}]*+{disguised('}')})++")
-_BARE_CALL = re.compile(
+_ONLY_PLACEHOLDERS = lazy_regex(rf"(?:[\s;]|{disguised('${')}[^{disguised('}')}]*+{disguised('}')})++")
+_BARE_CALL = lazy_regex(
     r"(?i)\s*(?!(?:COMMIT|ROLLBACK|CHECKPOINT|SELECT|EXEC|EXECUTE|PRINT|IF|GO)\b)[\w.\[\]]+\s*(?:\?|;?\s*\Z)"
 )
-_ODBC_CALL = re.compile(r"(?is)\s*(?P<open>\{\s*CALL)\s+[^(}]+(?P<left>\(?).*?(?P<right>\)?\s*\})\s*\Z")
-_EXEC = re.compile(r"\bEXEC(?:UTE)?\b(?!\s+AS\b)")
-_ENDS_IN_INSERT = re.compile(r"\bINSERT\b(?:(?!\b(?:SELECT|VALUES|EXEC|EXECUTE)\b)[^;])*\Z")
-_RESULT_SETS = re.compile(r"\bWITH\s+RESULT\s+SETS\s*\(\s*(?=\()")
-_AWAITS_A_VALUE = re.compile(r"(?:[-+*/<>=(]|\b(?:BETWEEN|AND|LIKE|THEN|ELSE))\s*\Z")
-_AWAITS_CODE = re.compile(r"(?:\b(?:FROM|BULK|SP_EXECUTESQL)|\bEXEC(?:UTE)?\s*\()\s*\Z")
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\[[^\]]*\]""")
-_NAMED_MARKER = re.compile(r"(?<![\w:@])[:@](\w+)")
-_COLUMN_NAME = re.compile(r'\[[^\]]*\]|"[^"]*"|\S+')
+_ODBC_CALL = lazy_regex(r"(?is)\s*(?P<open>\{\s*CALL)\s+[^(}]+(?P<left>\(?).*?(?P<right>\)?\s*\})\s*\Z")
+_EXEC = lazy_regex(r"\bEXEC(?:UTE)?\b(?!\s+AS\b)")
+_ENDS_IN_INSERT = lazy_regex(r"\bINSERT\b(?:(?!\b(?:SELECT|VALUES|EXEC|EXECUTE)\b)[^;])*\Z")
+_RESULT_SETS = lazy_regex(r"\bWITH\s+RESULT\s+SETS\s*\(\s*(?=\()")
+_AWAITS_A_VALUE = lazy_regex(r"(?:[-+*/<>=(]|\b(?:BETWEEN|AND|LIKE|THEN|ELSE))\s*\Z")
+_AWAITS_CODE = lazy_regex(r"(?:\b(?:FROM|BULK|SP_EXECUTESQL)|\bEXEC(?:UTE)?\s*\()\s*\Z")
+_QUOTED = lazy_regex(r"""'[^']*'|"[^"]*"|\[[^\]]*\]""")
+_NAMED_MARKER = lazy_regex(r"(?<![\w:@])[:@](\w+)")
+_COLUMN_NAME = lazy_regex(r'\[[^\]]*\]|"[^"]*"|\S+')
 _ROWS = "ssis_rows"
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from lineage_core.model import Diagnostic, Operation, Program, Settings, Space
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.sql.scripts.affected import AffectedAssets, pattern_of
@@ -15,7 +15,7 @@ from lineage_core.readers.ssis.control_flow import PackageReader
 from lineage_core.readers.ssis.elements import parse_xml
 from lineage_core.readers.ssis.package import MANAGER_NOTE
 
-_MANAGER_ID = re.compile(r"""DTSID\s*=\s*["']([^"']*)""")
+_MANAGER_ID = lazy_regex(r"""DTSID\s*=\s*["']([^"']*)""")
 
 
 def read_package(source: SourceFile, lookup: Lookup) -> Program:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Span, Write
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.plans import Plan
 from lineage_core.readers.sql.scripts.affected import NOWHERE, AffectedAssets
@@ -25,7 +26,7 @@ from lineage_core.readers.ssis.queries import QueryRows, SqlParameter, SqlSender
 
 _ERROR_FLAGS = ("1", "2")
 """The `specialFlags` of ErrorCode and ErrorColumn."""
-_IN_EXPRESSION = re.compile(
+_IN_EXPRESSION = lazy_regex(
     r'"(?:[^"\\]|\\.)*"|#\{(?P<path>(?:[^[}]|\[[^]]*\])*)\}|#(?P<number>\d+)|\[(?P<function>\w+)\](?=\()'
 )
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.ssis.elements import Element
 from lineage_core.readers.ssis.expressions import SsisValue, evaluate, unknown
@@ -15,7 +16,7 @@ from lineage_core.readers.ssis.expressions import SsisValue, evaluate, unknown
 Assignments: TypeAlias = dict[Element, SsisValue]
 """By a variable's declaration, what a task has put in the place of its first value."""
 
-ASSIGNMENT = re.compile(r"\s*(?P<target>@\[[^\]]*\]|@[\w:]+)\s*=(?!=)")
+ASSIGNMENT = lazy_regex(r"\s*(?P<target>@\[[^\]]*\]|@[\w:]+)\s*=(?!=)")
 _STRING_TYPES = ("8", "18")
 """In a package, and in Project.params."""
 

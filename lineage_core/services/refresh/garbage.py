@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 THRESHOLDS = (500_000, 1_000_000, 1_000_000)
+
+
+def tune_for_short_process() -> None:
+    """For a process that does one job and ends: collect seldom, and leave what remains at the end to the system."""
+    gc.set_threshold(*THRESHOLDS)
+    atexit.register(gc.freeze)
 
 
 def rare_collections() -> AbstractContextManager[None]:
