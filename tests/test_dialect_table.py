@@ -1,13 +1,13 @@
 """The table of dialects is documented and used, and it is the only place that tells dialects apart."""
 
 import ast
-import dataclasses
 import subprocess
 import sys
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+import msgspec
 import pytest
 import sqlglot.dialects
 
@@ -26,9 +26,7 @@ CONNECTORS = (
     *("readers/python/libraries/", "readers/python/sql/channel.py", "readers/python/survey.py"),
     *("readers/power_bi/power_query/library.py", "readers/ssis/connections.py"),
 )
-TRAITS = {
-    field.name: field.default for field in dataclasses.fields(Dialect) if field.default is not dataclasses.MISSING
-}
+TRAITS = {field.name: field.default for field in msgspec.structs.fields(Dialect) if not field.required}
 
 
 @cache
@@ -133,7 +131,7 @@ def test_each_dialect_has_a_parser_and_a_family(name):
 
 
 def test_the_table_is_frozen():
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with pytest.raises(AttributeError, match="immutable"):
         DIALECTS["tsql"].stages = True
     with pytest.raises(TypeError):
         DIALECTS["other"] = DIALECTS["tsql"]

@@ -11,7 +11,7 @@ from lineage_core import services
 from lineage_core.cli import options
 from lineage_core.cli.terminal import aligned, emit, note_diagnostics, plain_rows, progress_bar
 from lineage_core.model.wording import counted, listed
-from lineage_core.project import Project, SummaryResult
+from lineage_core.project.surveys import SummaryResult, summary_result
 from lineage_core.services.questions.overview import Overview
 from lineage_core.services.refresh.workers import worker_count
 from lineage_core.store import SkippedFile
@@ -55,7 +55,8 @@ def analyze(
             jobs=worker_count(jobs),
             progress=progress,
         )
-    summary = Project([analysis.store]).summary()
+    with analysis.open() as opened:
+        summary = summary_result(opened)
     if as_json:
         emit(summary.to_json(), output)
         return

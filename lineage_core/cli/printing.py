@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from lineage_core.cli.terminal import aligned, inert, plain_rows
 from lineage_core.graph import Grain
 from lineage_core.model import Boundary, Certainty, Effect, Evidence
 from lineage_core.model.ids import split_temporary_id
 from lineage_core.model.wording import listed
-from lineage_core.project import FindingsResult, ImpactResult, Item, ProvenStep, TracedItem, TraceResult, TreeItem
 from lineage_core.reports.impact import IMPACT_HEADER
 from lineage_core.reports.places import in_cell, in_task, places
+
+if TYPE_CHECKING:
+    from lineage_core.project import FindingsResult, ImpactResult, Item, ProvenStep, TracedItem, TraceResult, TreeItem
 
 _FINDINGS_SHOWN = 20
 _DOUBTS = {Certainty.INFERRED: "inferred", Certainty.AMBIGUOUS: "one of several"}

@@ -16,10 +16,11 @@ from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.wording import counted
 from lineage_core.services.overwriting import save_result, text_as_bytes
-from lineage_core.services.refresh.parse_cache import Progress
 
 if TYPE_CHECKING:
     import rich.progress
+
+    from lineage_core.services.refresh.parse_cache import Progress
 
 _ACTING = lazy_regex(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _DIAGNOSTICS_SHOWN = 15

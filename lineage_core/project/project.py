@@ -1,4 +1,7 @@
-"""Opening a folder of code, and asking it questions by name."""
+"""Opening a folder of code, and asking it questions by name.
+
+A command asks one question, so each method imports what only its own kind of question needs.
+"""
 
 from __future__ import annotations
 
@@ -14,37 +17,27 @@ from lineage_core.graph import Grain, Node, build_tree
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.model import Direction, Excerpt, RefreshAbortedError, UsageError
 from lineage_core.project.arrangement import arrangement_for
-from lineage_core.project.checks import CheckResult, check_result
 from lineage_core.project.documents import FileResult, export_warnings
-from lineage_core.project.following import FileFollower
 from lineage_core.project.items import Item
-from lineage_core.project.networks import column_graph, table_graph
 from lineage_core.project.options import ViewOptions, view_of
-from lineage_core.project.paths import PathsResult, RouteResult, paths_result, route_result
-from lineage_core.project.surveys import (
-    FindingsResult,
-    SearchResult,
-    SummaryResult,
-    findings_result,
-    search_result,
-    summary_result,
-)
-from lineage_core.project.tags import SensitiveResult, sensitive_result
 from lineage_core.project.traces import ImpactResult, TraceResult, TreeResult, impact_result, trace_result, tree_result
-from lineage_core.readers.dialects.table import check_dialects
 from lineage_core.reports.path_reports import TracedPaths
-from lineage_core.reports.path_workbook import paths_xlsx
 from lineage_core.reports.selection import Selection
 from lineage_core.services.overwriting import Inputs
 from lineage_core.services.questions.exports import check_export, effects_left_out, export_selection, trace_paths
 from lineage_core.services.questions.impacts import REPORT_NODES
-from lineage_core.services.questions.sensitive.tables import tags_workbook
 from lineage_core.services.refresh.workers import worker_count
 from lineage_core.services.workspace import PathLike, Workspace
 from lineage_core.store import Store
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from lineage_core.project.checks import CheckResult
+    from lineage_core.project.following import FileFollower
+    from lineage_core.project.paths import PathsResult, RouteResult
+    from lineage_core.project.surveys import FindingsResult, SearchResult, SummaryResult
+    from lineage_core.project.tags import SensitiveResult
 
 Subject: TypeAlias = str | os.PathLike[str] | Item
 """What a question is about: a name, the path of a file, or an item of an earlier result."""
@@ -121,6 +114,8 @@ class Project:
         `dialect` names the SQL dialect, which is otherwise detected. `jobs` is the number of worker processes, by
         default one for each core. With 0, files are read in this process, where no deadline can stop one that hangs.
         """
+        from lineage_core.readers.dialects.table import check_dialects
+
         if jobs is not None and jobs < 0:
             raise UsageError(f"The number of jobs cannot be {jobs}. Give 0 for no workers, or None for one a core.")
         if dialect and dialect != "auto":
@@ -160,6 +155,7 @@ class Project:
 
     def _follow_files(self, keep_going: bool) -> None:
         """Refresh now, and again before any question that finds the files changed."""
+        from lineage_core.project.following import FileFollower
 
         def refresh() -> None:
             try:
@@ -280,6 +276,8 @@ class Project:
         scopes: bool = False,
     ) -> RouteResult:
         """The shortest routes from `source` to `target`. If there is none, those the other way, marked `reversed`."""
+        from lineage_core.project.paths import route_result
+
         view = view_of(simplified=simplified, effects=effects, scopes=scopes)
         with self.open_store() as store:
             first, last = _find(store, source), _find(store, target)
@@ -296,6 +294,8 @@ class Project:
         **view: Unpack[ViewOptions],
     ) -> PathsResult:
         """Each path from an asset or column to the ends of its lineage, with the evidence for every step."""
+        from lineage_core.project.paths import paths_result
+
         with self.open_store() as store:
             return paths_result(store, _trace_paths(store, name, direction, max_paths, depth, view))
 
@@ -309,6 +309,8 @@ class Project:
         **view: Unpack[ViewOptions],
     ) -> FileResult[bytes]:
         """The same as `paths`, as an Excel file that also quotes the code of each step."""
+        from lineage_core.reports.path_workbook import paths_xlsx
+
         with self.open_store() as store:
             traced = _trace_paths(store, name, direction, max_paths, depth, view)
             return FileResult(
@@ -326,11 +328,15 @@ class Project:
 
         Without `tag`, every tag is followed and likely columns are suggested. An unknown tag raises `NameLookupError`.
         """
+        from lineage_core.project.tags import sensitive_result
+
         with self.open_store() as store:
             return sensitive_result(store, services.sensitive(store, tag, suggest=tag is None, max_nodes=max_nodes))
 
     def sensitive_workbook(self, tag: str | None = None, *, max_nodes: int = DEFAULT_MAX_NODES) -> FileResult[bytes]:
         """The same as `sensitive`, as an Excel file that also quotes the code of each step."""
+        from lineage_core.services.questions.sensitive.tables import tags_workbook
+
         with self.open_store() as store:
             answer = services.sensitive(store, tag, suggest=tag is None, max_nodes=max_nodes)
             return FileResult(
@@ -363,16 +369,21 @@ class Project:
 
     def search(self, text: str, *, limit: int = 20) -> SearchResult:
         """The assets and columns whose names hold every word of `text`."""
+        from lineage_core.project.surveys import search_result
+
         with self.open_store() as store:
             return search_result(store, text, limit)
 
     def findings(self) -> FindingsResult:
         """Tables and columns that nothing reads, cycles, tables with several writers, and ambiguous names."""
+        from lineage_core.project.surveys import findings_result
+
         with self.open_store() as store:
             return findings_result(store)
 
     def check(self, base: PathLike | None = None) -> CheckResult:
         """The violations of the rules in `lineage.toml`. With a git revision, folder or store, only the new ones."""
+        from lineage_core.project.checks import check_result
         from lineage_core.services.child_process import run_in_child
 
         self.open_store().close()  # This brings the store up to date.
@@ -382,6 +393,8 @@ class Project:
 
     def summary(self) -> SummaryResult:
         """The files that were read and skipped, the size of the graph, and every diagnostic."""
+        from lineage_core.project.surveys import summary_result
+
         with self.open_store() as store:
             return summary_result(store)
 
@@ -452,6 +465,8 @@ class Project:
         Nodes are asset ids; with `columns`, they are `(asset id, column)`. The graph's own attributes, in
         `graph.graph`, are `complete`, `gaps` and `cut_short`. The other keywords are those of `export`.
         """
+        from lineage_core.project.networks import column_graph, table_graph
+
         with self.open_store() as store:
             if around and _find(store, around).grain is not Grain.TABLE:
                 raise UsageError("`around` takes a table or a file. For all that a column reaches, ask `chain`.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -20,9 +21,11 @@ from lineage_core.model.words import words_of
 from lineage_core.project.items import ITEM_COLUMNS, Item
 from lineage_core.project.result import FrameRow, Result, why_cut_short
 from lineage_core.reports.records import JsonObject, completeness_record, node_record, notice_record, skipped_record
-from lineage_core.services.questions.findings import Finding
 from lineage_core.services.questions.overview import Overview, overview
 from lineage_core.store import FileState, Run, SkippedFile, Store
+
+if TYPE_CHECKING:
+    from lineage_core.services.questions.findings import Finding
 
 _FILE_COLUMNS = ("format", "status", "dialect", "dialect_reason", "statements", "understood")
 

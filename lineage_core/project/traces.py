@@ -35,7 +35,6 @@ from lineage_core.reports.places import places
 from lineage_core.reports.records import JsonObject, completeness_record, constraint_record
 from lineage_core.services.questions.answers import Answer, uses_without_edges
 from lineage_core.services.questions.impacts import Impact
-from lineage_core.services.questions.sensitive.badges import TagBadges
 from lineage_core.store import Store
 
 ListedItem = TypeVar("ListedItem", bound=TracedItem)
@@ -272,6 +271,8 @@ def tree_result(
     store: Store, root: TreeNode, direction: Direction, arrangement: Arrangement, effects_left_out: tuple[Effect, ...]
 ) -> TreeResult:
     """Load the evidence of a tree."""
+    from lineage_core.services.questions.sensitive.badges import TagBadges  # Only a tree shows tags.
+
     # Completeness is judged on all that was walked, before the arrangement drops any of it.
     walked = list(root.walk())
     truncated = any(row.cut_short for row in walked)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from types import MappingProxyType
+
+from msgspec.structs import replace
 
 from lineage_core.model import InputError, UsageError
 from lineage_core.readers.dialects.traits import Dialect

@@ -7,13 +7,13 @@ that differ.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 
 # A dialect is compared and hashed by identity, which keeps it cheap as the key of a cache.
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Dialect:
+class Dialect(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """The rules by which one engine reads SQL."""
 
     name: str

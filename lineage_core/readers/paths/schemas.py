@@ -11,7 +11,6 @@ from lineage_core.model import Field, InputError, Layout
 from lineage_core.model.plan import Container, Structure
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.sql.defining_files import Documentation
-from lineage_core.readers.yaml_files import load_yaml
 
 _SCHEMA_FILES = ("schema.yaml", "schema.yml", "schema.json")
 
@@ -38,6 +37,8 @@ def _content(names: Sequence[str], source: SourceFile, lookup: Lookup) -> object
     for name in names:
         entry = lookup.at(f"{source.folder}/{name}")
         if entry:
+            from lineage_core.readers.yaml_files import load_yaml  # Slow to import, and most scripts have none.
+
             with suppress(InputError):
                 return load_yaml(lookup.open(entry).text.text)
     return None
