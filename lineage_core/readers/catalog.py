@@ -11,13 +11,20 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from lineage_core.model.paths import path_key
 from lineage_core.model.record import Record
+from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.import_graph import MOST_IMPORTERS, ImportGraph
+from lineage_core.readers.statement_cache import StatementCache, StatementShare
 
 HEADER = "header"
 """The note of a data file whose first line names its columns."""
 
 INCLUDES = "includes"
 """The note of a file that may include others. Such files are read first, so that what they include is read once."""
+
+RUNS = "runs:"
+"""Followed by the name of a SQL file, in lower case, that such a file has in its text. It may hold `*`."""
+
+_SQL_FILE = lazy_regex(r"(?<![\w*.-])[\w*.-]{1,200}+(?<=\.sql)")
 
 
 class FileRole(StrEnum):
@@ -105,6 +112,14 @@ class Catalog:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = {entry.label: entry for entry in entries}
         self._answers: dict[Request, tuple[str, ...]] = {}
+        self.earlier_statements: dict[str, bytes] = {}
+        """The packed `StatementCache` of each driver that is about to be read again."""
+        self.shares: dict[str, StatementShare] = {}
+        """This process's share of each driver that has helpers."""
+
+    def statement_cache(self, label: str) -> StatementCache:
+        """A new one, for a reading of this file. It saves work, and has no bearing on the facts."""
+        return StatementCache(self.earlier_statements.get(label, b""), self.shares.get(label))
 
     def answer(self, request: Request) -> tuple[str, ...]:
         """The labels of the files that fit; for `RequestKind.MAJORITY` and `RequestKind.NOTES`, notes."""
@@ -209,6 +224,15 @@ class Catalog:
             for ancestor in (folder, *folder.parents):
                 beneath[ancestor].update(notes)
         return beneath
+
+
+def driver_notes(lowered: str) -> list[str]:
+    r"""The notes of a script that may run SQL files, given its text in lower case.
+
+    >>> driver_notes(r"\i staging/orders.sql")
+    ['includes', 'runs:orders.sql']
+    """
+    return [INCLUDES, *(RUNS + name for name in dict.fromkeys(_SQL_FILE.findall(lowered)))]
 
 
 def located(path: str, folder: str) -> str:

@@ -53,6 +53,7 @@ class CacheWriter:
         programs = (among(self.file_ids[label] for label in labels),)
         self._connection.execute(f"DELETE FROM parse_cache WHERE program {AMONG}", programs)
         self._connection.execute(f"DELETE FROM sources WHERE program {AMONG}", programs)
+        self._connection.execute(f"DELETE FROM statement_cache WHERE program {AMONG}", programs)
 
     def put_readings(self, readings: Sequence[tuple[str, bytes, bytes, bytes, Sequence[SourceId]]]) -> None:
         """Each is a file's label, its receipt, outline and facts, and the sources that those came from."""
@@ -66,6 +67,16 @@ class CacheWriter:
             "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?)",
             [(ids[r[0]], n, s.root, s.path, s.sha256, s.encoding) for r in readings for n, s in enumerate(r[4])],
         )
+
+    def put_statements(self, by_label: Mapping[str, bytes]) -> None:
+        """Keep the statements of drivers whose readings have just been put. They last as long as those do."""
+        rows = ((self.file_ids[label], statements) for label, statements in by_label.items() if statements)
+        self._connection.executemany("INSERT INTO statement_cache VALUES (?, ?)", rows)
+
+    def statements(self, labels: Iterable[str]) -> dict[str, bytes]:
+        """What `put_statements` was given, for those of these files that have any."""
+        query = f"SELECT label, statements FROM statement_cache JOIN files ON id = program WHERE program {AMONG}"
+        return dict(self._connection.execute(query, (among(self.file_ids[label] for label in labels),)))
 
     def put_linked_sources(self, label: str, own: int, sources: Sequence[SourceId]) -> None:
         """After a program's `own` first sources come those that linking adds to its proofs, such as a view's file."""

@@ -18,6 +18,7 @@ _FORMAT_2_SCHEMA = (
     "ALTER TABLE diagnostics ADD COLUMN line INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE gaps ADD COLUMN only_columns BLOB",
     "CREATE TABLE skipped (label TEXT PRIMARY KEY, state BLOB NOT NULL, words BLOB NOT NULL, mentions BLOB NOT NULL)",
+    "CREATE TABLE statement_cache (program INTEGER PRIMARY KEY, statements BLOB NOT NULL)",
     "CREATE TABLE mentions (asset INTEGER NOT NULL, diagnostic INTEGER NOT NULL, file TEXT NOT NULL,"
     " name TEXT NOT NULL, line INTEGER NOT NULL, strength INTEGER NOT NULL, quote TEXT NOT NULL,"
     " PRIMARY KEY (asset, diagnostic)) WITHOUT ROWID",

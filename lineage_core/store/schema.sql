@@ -36,6 +36,9 @@ CREATE TABLE sources (
 
 CREATE TABLE parse_cache (program INTEGER PRIMARY KEY, receipt BLOB NOT NULL, outline BLOB NOT NULL, facts BLOB NOT NULL);
 
+-- What the statements of the files that a driver runs gave, so that an edit of one has only that one parsed again.
+CREATE TABLE statement_cache (program INTEGER PRIMARY KEY, statements BLOB NOT NULL);
+
 -- What linking a program consulted, and what it gave to the others.
 CREATE TABLE linkages (program INTEGER PRIMARY KEY, linkage BLOB NOT NULL);
 

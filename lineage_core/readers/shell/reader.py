@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from lineage_core.model import Call, Diagnostic, Name, Operation, Output, Program, Settings, Severity, Space, Span
 from lineage_core.model.words import word_set, words_of
-from lineage_core.readers.catalog import INCLUDES
+from lineage_core.readers.catalog import INCLUDES, driver_notes
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.mapped_text import MappedText, Shown
 from lineage_core.readers.migrations.file_names import as_migration
@@ -33,7 +33,7 @@ _UNREAD = "unread-code"
 
 def survey(text: str, settings: Settings) -> Iterator[str]:
     """A script is read before the files that it may run."""
-    yield INCLUDES
+    yield from driver_notes(text.lower())
 
 
 def read(source: SourceFile, lookup: Lookup) -> Program:

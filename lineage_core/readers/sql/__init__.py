@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import Program, Settings
 from lineage_core.model.regexes import lazy_regex
-from lineage_core.readers.catalog import INCLUDES
+from lineage_core.readers.catalog import driver_notes
 from lineage_core.readers.dialects.choice import dialect_notes, dialects_to_try
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.migrations.file_names import is_migration
@@ -35,7 +35,7 @@ def survey(text: str, settings: Settings) -> Iterator[str]:
     if not settings.dialect:
         yield from dialect_notes(lowered)
     if _INCLUDE_LINE.search(lowered):
-        yield INCLUDES
+        yield from driver_notes(lowered)
     yield from routine_notes(lowered)
     yield from connection_notes(lowered)
     yield from schema_notes(lowered)

@@ -206,6 +206,10 @@ class ScriptVariables:
         is_labelled = len(parts) > 1 and parts[0].casefold() in self.blocks and not self.get(parts[0])
         return parts[1:] if is_labelled and self.get(parts[1]) else parts
 
+    def has_any(self) -> bool:
+        """Whether there is any variable at this point."""
+        return bool(self.values)
+
     def get(self, name: str) -> VariableValue | None:
         """What a variable, or a field such as `r.total`, may hold. None if there is no such variable."""
         return self.values.get(_key(name))

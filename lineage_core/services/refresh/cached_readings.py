@@ -49,3 +49,5 @@ class Reading(Record, frozen=True):
     facts: bytes
     contents: dict[str, bytes]
     """The bytes of each file that was opened, by their hash."""
+    statements: bytes = b""
+    """The packed `StatementCache` of a driver."""

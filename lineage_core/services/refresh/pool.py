@@ -32,10 +32,10 @@ def _start_worker(catalog: Catalog) -> None:
     global _catalog
     _catalog = catalog
     gc.set_threshold(*THRESHOLDS)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     """A refresh that is killed cannot stop its workers, and a forked one would keep the store's files open."""
     parent = multiprocessing.parent_process()
     if parent:

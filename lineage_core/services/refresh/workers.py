@@ -24,7 +24,7 @@ def worker_count(jobs: int | None) -> int:
     return EVERY_CORE if jobs is None else jobs
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     """Unlike `os.cpu_count`, this heeds a container's quota and the process's affinity."""
     from loky import cpu_count  # Slow to import, so cores are counted only when there are files to share out.
 
@@ -39,7 +39,7 @@ def read_files(catalog: Catalog, files: Sequence[_File], jobs: int) -> Iterator[
     if not files:
         return
     if jobs == EVERY_CORE:
-        jobs = _usable_cores() if len(files) > 1 else 1
+        jobs = usable_cores() if len(files) > 1 else 1
     # Each worker should get several batches, so that they all finish at about the same time.
     batch_size = min(_BATCH_FILES, 1 + len(files) // (4 * jobs)) if jobs else _BATCH_FILES
     batches = _batches(files, batch_size)

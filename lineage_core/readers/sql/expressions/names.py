@@ -145,7 +145,7 @@ def _read_if_no_column(walk: ExpressionWalk, parts: list[str], key: str, role: R
     # Trino's `"$path"` can only be written in quotes.
     if _is_pseudo_column(plan, parts, leaf) and (key.startswith("$") or not leaf.args.get("quoted")):
         return True
-    if (plan.session.variables.values or len(parts) > 1) and read_variable(walk, parts, role, leaf):
+    if (len(parts) > 1 or plan.session.variables.has_any()) and read_variable(walk, parts, role, leaf):
         return True
     if not key.isascii() and len(parts) == 1 and has_placeholder(key):
         if not _is_a_value(parts[0], leaf):

@@ -55,7 +55,7 @@ class RemoteQueries:
 
     def attach(self, tree: exp.Expr, code: SqlText) -> None:
         """Give each call that sends a constant query the means to add that query to a plan."""
-        if "QUERY" not in code.mask and "DBLINK" not in code.mask and "OPENROWSET" not in code.mask:
+        if not may_send_queries(code):
             return
         nodes = {offset_of(node): node for node in tree.find_all(exp.Anonymous)}
         for call in _SENDS.finditer(code.mask):
@@ -90,6 +90,11 @@ class RemoteQueries:
         if connection is None:
             return ""
         return self._connections.get(connection.value(), server_name(connection.value()))
+
+
+def may_send_queries(code: SqlText) -> bool:
+    """False for nearly every statement that sends none."""
+    return "QUERY" in code.mask or "DBLINK" in code.mask or "OPENROWSET" in code.mask
 
 
 def _arguments(code: SqlText, call: re.Match[str]) -> list[SqlText]:

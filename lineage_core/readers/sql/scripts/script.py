@@ -34,6 +34,7 @@ from lineage_core.readers.sql.scripts.unknown_names import name_parameters, unkn
 from lineage_core.readers.sql.segments import Segments
 from lineage_core.readers.sql.session import SqlSession
 from lineage_core.readers.sql.variables import Holder, ScriptVariables
+from lineage_core.readers.statement_cache import StatementCache
 
 _ALWAYS = Conditions()
 
@@ -157,6 +158,7 @@ class Script:
         """A later file may replace its routines, so a trigger stays apart from the function that it runs."""
         self.client_files = ClientFiles()
         self.streams = NO_STREAMS
+        self.statement_cache: StatementCache | None = None
         self.remote_queries = RemoteQueries(session)
         self._lasting: dict[Diagnostic, tuple[int, str]] = {}
         """For a gap that lasts: the first operation after it, and its routine."""

@@ -14,6 +14,7 @@ from lineage_core.readers.sql.lowering import lower
 from lineage_core.readers.sql.plan_builder import PlanBuilder
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.statements import files
+from lineage_core.readers.sql.scripts.statements.reuse import lowered
 from lineage_core.readers.sql.scripts.text.masks import NAME, TEXT, form
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 from lineage_core.readers.sql.scripts.values import assignments, returns
@@ -36,8 +37,7 @@ _LATER_ROW = form(r",~\(~\)")
 
 def read_parsed(script: Script, statement: SqlText, code: SqlText | None = None) -> None:
     """Read a statement with the parser. `code` is a rewording of it for the parser to see in its place."""
-    tree, segments = script.parse(code or statement, statement)
-    script.add(*lower(tree, script.session, segments))
+    script.add(*lowered(script, statement, code or statement))
 
 
 def query_or_change(script: Script, statement: SqlText, match: re.Match[str]) -> None:
