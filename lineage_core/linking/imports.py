@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
 
-from lineage_core.linking.outline import ProgramOutline
+from lineage_core.linking.outline import ProgramOutline, descriptions_in
 from lineage_core.model import Description, Name, Space
 from lineage_core.model.names import Key
 from lineage_core.model.paths import usual_spellings
@@ -51,20 +52,21 @@ def library_matches(descriptions: Sequence[Description], id_of: Callable[[Name],
 
 def file_spellings(outlines: Collection[ProgramOutline]) -> dict[Name, Name]:
     """For each file whose path is spelt in several ways, the name that stands for the others. This is no guess."""
-    names = {mention.name for outline in outlines for mention in outline.mentions}
+    by_path: dict[str, Name] = {}
     for outline in outlines:
-        for description in outline.descriptions:
-            names.add(description.name)
-            names.update(description.aliases)
-    files = {str(name): name for name in names if name.space is Space.FILE and not name.temporary}
-    return {files[path]: files[usual] for path, usual in usual_spellings(files).items()}
+        described = (name for found in outline.descriptions for name in (found.name, *found.aliases))
+        for name in chain((mention.name for mention in outline.mentions), described):
+            if name.space is Space.FILE and not name.temporary:
+                by_path[str(name)] = name
+    return {by_path[path]: by_path[usual] for path, usual in usual_spellings(by_path).items()}
 
 
-def file_matches(descriptions: Sequence[Description], usual: Mapping[Name, Name]) -> Mapping[Name, tuple[Name, str]]:
+def file_matches(outlines: Collection[ProgramOutline], usual: Mapping[Name, Name]) -> Mapping[Name, tuple[Name, str]]:
     """For each path that is an asset keyed by something else: that asset's name, and the reason.
 
     `usual` is from `file_spellings`.
     """
+    descriptions = [description for outline in outlines for description in outline.descriptions]
     keyed = {
         description.name.parts[0]: description.name
         for description in descriptions
@@ -78,9 +80,8 @@ def file_matches(descriptions: Sequence[Description], usual: Mapping[Name, Name]
                 claims[path].add(owner)
     if not keyed and not claims:
         return {}
-    hashed = (
-        description for description in descriptions if description.digest and description.name.space is Space.FILE
-    )
+    described = chain.from_iterable(map(descriptions_in, outlines))
+    hashed = (description for description in described if description.digest and description.name.space is Space.FILE)
     digests = {usual.get(description.name, description.name): description.digest for description in hashed}
     matches = {}
     for path, (owner, *others) in claims.items():

@@ -84,7 +84,7 @@ class NameIndex:
         imported = {_keys(name, fold)[0] for name in (*described, *(m.name for m in mentions)) if name.imported}
         self._same_table = table_matches(imported, self._known)
         self._usual_spelling = file_spellings(outlines)
-        self._same_file = file_matches(descriptions, self._usual_spelling)
+        self._same_file = file_matches(outlines, self._usual_spelling)
         self._same_library = library_matches(descriptions, lambda name: plain_id(name, fold))
         self._created |= imported - self._same_table.keys()
         self._longer = by_suffix(self._known | self._created)

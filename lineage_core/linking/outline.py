@@ -15,6 +15,7 @@ from lineage_core.model.constraints import DeclaredConstraint
 from lineage_core.model.facts import DEFINING, PathQuery
 from lineage_core.model.letter_case import fold_case
 from lineage_core.model.record import Record
+from lineage_core.model.recorded import RecordedFiles
 from lineage_core.model.routines import SESSION_TABLE, is_of_session
 from lineage_core.model.schema_changes import RoutineAction
 
@@ -49,6 +50,8 @@ class Mention(Record, frozen=True):
     kind: str
     source: int
     line: int
+    digest: str | None = None
+    """Set, if only to "", where a ledger has a record or a digest of the file. It stands for a `Description`."""
 
 
 class TableLocation(Record, frozen=True):
@@ -160,7 +163,7 @@ def outline_of(program: Program) -> ProgramOutline:
     twins = dict.fromkeys(name for operation in program.operations for name in _twins(operation))
     twins |= dict.fromkeys(filter(_is_in_unix_folder, mentions))
     return ProgramOutline(
-        tuple(mentions.values()),
+        tuple(_recorded_mentions(program.recorded) if program.recorded else mentions.values()),
         tuple(apart),
         tuple(described for described in program.descriptions if not (described.same_as or described.instead_of)),
         program.diagnostics,
@@ -181,6 +184,29 @@ def outline_of(program: Program) -> ProgramOutline:
         temporary_tables=_temporary_tables(program) if program.dialect else (),
         path_query=program.path_query,
     )
+
+
+def _recorded_mentions(recorded: RecordedFiles) -> Iterator[Mention]:
+    """The files that were made come first, so that theirs are the spellings that are shown."""
+    roles, lines = [0] * len(recorded.paths), [0] * len(recorded.paths)
+    targets, digests = [], recorded.digests()
+    for record in recorded.records():
+        targets.append(record.target)
+        roles[record.target] |= WRITES
+        lines[record.target] = lines[record.target] or record.start_line
+        for source in record.sources:
+            roles[source] |= READS
+            lines[source] = lines[source] or record.start_line
+    for file in chain(targets, (file for file, role in enumerate(roles) if role == READS)):
+        yield Mention(Name((recorded.paths[file],), Space.FILE), roles[file], "", 0, lines[file], digests[file])
+
+
+def descriptions_in(outline: ProgramOutline) -> Iterator[Description]:
+    """Its descriptions, and those that a ledger's mentions stand for."""
+    yield from outline.descriptions
+    for mention in outline.mentions:
+        if mention.digest is not None:
+            yield Description(mention.name, digest=mention.digest, line=mention.line)
 
 
 def _rebuilt(program: Program) -> Iterator[Name]:

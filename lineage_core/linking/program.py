@@ -11,6 +11,7 @@ from lineage_core.linking.calls.plans import names_in
 from lineage_core.linking.calls.workspace import FollowedCalls
 from lineage_core.linking.grown_views import grown_view_gaps
 from lineage_core.linking.names import NameIndex
+from lineage_core.linking.recorded import BoundRecords
 from lineage_core.linking.transformations import ColumnPass, ResolvedOperation
 from lineage_core.linking.versions import BoundOperation, History, Temporary, Timeline
 from lineage_core.model import Diagnostic, Layout, Program
@@ -38,9 +39,12 @@ class LinkedProgram:
     operations: list[BoundOperation]
     resolved: list[ResolvedOperation]
     summary: LinkSummary
+    records: BoundRecords | None = None
 
     def store(self, facts: FactWriter, program: int, fold: Fold) -> None:
         """Write its operations, edges and flows. `program` is the id of its file."""
+        if self.records:
+            self.records.store(facts, program)
         first = facts.add_operations(program, [bound.operation for bound in self.operations])
         facts.add_memberships(self._memberships(first))
         facts.add_edges(
@@ -67,14 +71,16 @@ def link_program(
     """Bind a program's names in order, then resolve its column plans against the layouts in force."""
     timeline = Timeline(label, names.bind, fold)
     operations = timeline.bind(program.operations)
+    records = BoundRecords(program.recorded, names.bind) if program.recorded else None
+    if records:
+        timeline.bind(records.doubted())  # Only for what it reports.
     shared = _shared_assets(program, operations, names)
     columns = ColumnPass(layout_of, fold, names.twin_columns, replayed=program.replayed)
     resolved = columns.resolve(operations)
     operations = [bound.as_stored() for bound in operations]
     diagnostics = (*timeline.diagnostics, *columns.diagnostics, *grown_view_gaps(operations))
-    return LinkedProgram(
-        operations, resolved, LinkSummary(consulted, columns.layouts, (*timeline.temporaries, *shared), diagnostics)
-    )
+    summary = LinkSummary(consulted, columns.layouts, (*timeline.temporaries, *shared), diagnostics)
+    return LinkedProgram(operations, resolved, summary, records)
 
 
 def _shared_assets(program: Program, operations: list[BoundOperation], names: NameIndex) -> list[Temporary]:

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
 
-from lineage_core.linking.components import components_in_order
 from lineage_core.linking.diagnostics import DiagnosticPlacer
 from lineage_core.linking.names import NameIndex
 from lineage_core.linking.outline import CREATES, SOURCE, ProgramOutline
 from lineage_core.linking.program import LinkSummary
-from lineage_core.model import Asset, Description, Direction, Name
+from lineage_core.linking.standing import Standing
+from lineage_core.model import Asset, Description, Direction, Name, Space
 from lineage_core.model.tags import TagRule, tags_in_details
 from lineage_core.store.fact_writer import FactWriter
+
+_ABOVE_ANY_SPELLING = 1_000
+_RANK_OF_RECORDS = 0
+_PLAIN_KINDS = {space: space.value for space in Space}
 
 
 class _Draft(Struct, gc=False):
     name: str
     kind: str
-    spelling: tuple[int, bool] = (0, False)
+    spelling: int = 0
     """How good the name is: the fullest spelling wins, and among those a definition's."""
     temporary: bool = False
     defined: bool = False
@@ -43,23 +45,31 @@ def register_assets(
     drafts = _permanent(outlines.values(), names)
     for temporary in chain.from_iterable(summary.temporaries for summary in summaries.values()):
         drafts[temporary.id] = _Draft(temporary.name, temporary.kind, temporary=True, defined=temporary.defined)
-    ids = {facts.rows[asset]: asset for asset in sorted(drafts)}
-    dependants: dict[int, list[int]] = {row: [] for row in ids}
-    for source, target in facts.edge_pairs():
-        dependants[source].append(target)
-    sources = Counter(chain.from_iterable(dependants.values()))
-    steps, cycles = _steps_and_cycles(dependants, ids)
+    rows = facts.rows
+    for asset in sorted(asset for asset in drafts if asset not in rows):
+        _ = rows[asset]  # No operation uses it, so this is where it gets its row.
+    standing = Standing(rows, facts.edge_pairs())
     above, below = placer.gap_counts[Direction.UPSTREAM], placer.gap_counts[Direction.DOWNSTREAM]
 
-    def finished(row: int, asset: str) -> tuple[Asset, dict[str, Any] | None]:
-        d = drafts[asset]
-        place = steps[row], cycles.get(row, 0), sources.get(row, 0), len(dependants[row])
-        gaps = above.get(asset, 0), below.get(asset, 0)
+    def finished(row: int, asset: str, draft: _Draft) -> tuple[Asset, dict[str, Any] | None]:
         return Asset(
-            row, asset, d.name, d.kind, d.temporary, d.defined, d.ambiguous, d.digest, *place, *gaps
-        ), d.details
+            row,
+            asset,
+            draft.name,
+            draft.kind,
+            draft.temporary,
+            draft.defined,
+            draft.ambiguous,
+            draft.digest,
+            standing.steps[row],
+            standing.cycles.get(row, 0),
+            standing.sources[row],
+            standing.dependants[row],
+            above.get(asset, 0),
+            below.get(asset, 0),
+        ), draft.details
 
-    facts.put_assets(finished(row, asset) for row, asset in ids.items())
+    facts.put_assets(finished(row, asset, drafts[asset]) for asset, row in rows.items() if asset in drafts)
     facts.put_tags(list(_tag_rules(outlines, names, drafts)))
     return drafts.keys()
 
@@ -80,13 +90,34 @@ def _tag_rules(outlines: Mapping[str, ProgramOutline], names: NameIndex, assets:
 
 
 def _permanent(outlines: Collection[ProgramOutline], names: NameIndex) -> dict[str, _Draft]:
-    drafts: dict[str, _Draft] = {}
+    drafts = _Drafts(names)
+    ranks = {description.rank for outline in outlines for description in outline.descriptions}
+    for rank in sorted(ranks | {_RANK_OF_RECORDS}):
+        for outline in outlines:
+            drafts.describe(outline, rank)
+    for outline in outlines:
+        for mention in outline.mentions:
+            if mention.digest is None:
+                drafts.meet(mention.name, mention.kind, defines=bool(mention.roles & CREATES))
+    # A table that code knows only through a synonym still has its own name.
+    for table in (table for outline in outlines for _, table in outline.short_synonyms):
+        if names.bind(table).asset in drafts.by_id:
+            drafts.meet(table, "", defines=False)
+    return drafts.by_id
 
-    def meet(name: Name, kind: str, defines: bool) -> _Draft:
-        binding = names.bind(name)
-        if (draft := drafts.get(binding.asset)) is None:
-            draft = drafts[binding.asset] = _Draft("", str(name.space), ambiguous=bool(binding.candidates))
-        if (spelling := (0 if binding.reason else len(name.parts), defines)) > draft.spelling or not draft.name:
+
+class _Drafts:
+    def __init__(self, names: NameIndex) -> None:
+        self._names = names
+        self.by_id: dict[str, _Draft] = {}
+
+    def meet(self, name: Name, kind: str, *, defines: bool) -> _Draft:
+        binding = self._names.bind(name)
+        if (draft := self.by_id.get(binding.asset)) is None:
+            draft = self.by_id[binding.asset] = _Draft("", _PLAIN_KINDS[name.space], ambiguous=bool(binding.candidates))
+        fullness = 0 if binding.reason else len(name.parts)
+        spelling = 2 * fullness + 1 if defines else 2 * fullness
+        if spelling > draft.spelling or not draft.name:
             draft.name, draft.spelling = binding.shown or str(name), spelling
         # To dbt, a table that a script builds is a source, but here it is that script's table.
         if kind and (not draft.defined or (defines and draft.kind in (name.space, SOURCE))):
@@ -94,20 +125,14 @@ def _permanent(outlines: Collection[ProgramOutline], names: NameIndex) -> dict[s
         draft.defined |= defines
         return draft
 
-    descriptions = sorted(
-        (description for outline in outlines for description in outline.descriptions), key=attrgetter("rank")
-    )
-    for description in descriptions:
-        if not description.lends:
-            _describe(meet(description.name, description.kind, description.rank >= 0), description)
-    for outline in outlines:
-        for mention in outline.mentions:
-            meet(mention.name, mention.kind, bool(mention.roles & CREATES))
-    # A table that code knows only through a synonym still has its own name.
-    for table in (table for outline in outlines for _, table in outline.short_synonyms):
-        if names.bind(table).asset in drafts:
-            meet(table, "", False)
-    return drafts
+    def describe(self, outline: ProgramOutline, rank: int) -> None:
+        for description in outline.descriptions:
+            if description.rank == rank and not description.lends:
+                _describe(self.meet(description.name, description.kind, defines=rank >= 0), description)
+        for mention in outline.mentions if rank == _RANK_OF_RECORDS else ():
+            if mention.digest is not None:
+                draft = self.meet(mention.name, "", defines=True)
+                draft.digest = mention.digest or draft.digest
 
 
 def _describe(draft: _Draft, description: Description) -> None:
@@ -115,28 +140,5 @@ def _describe(draft: _Draft, description: Description) -> None:
     if description.details:
         draft.details = (draft.details or {}) | description.details
     if description.label:
-        draft.name, draft.spelling = description.label, (_ABOVE_ANY_SPELLING, True)
+        draft.name, draft.spelling = description.label, _ABOVE_ANY_SPELLING
         draft.kind = description.kind or draft.kind
-
-
-_ABOVE_ANY_SPELLING = 1_000
-
-
-def _steps_and_cycles(
-    dependants: Mapping[int, list[int]], ids: Mapping[int, str]
-) -> tuple[dict[int, int], dict[int, int]]:
-    """Members of a cycle share a step. Cycles are numbered by their members' ids, so that every run agrees."""
-    steps, loops = dict.fromkeys(dependants, 0), []
-    for component in components_in_order(dependants):
-        step = steps[component[0]]
-        if len(component) > 1 or component[0] in dependants[component[0]]:
-            loops.append(component)
-            step = max(steps[row] for row in component)
-        for row in component:
-            for dependant in dependants[row]:
-                if steps[dependant] <= step:
-                    steps[dependant] = step + 1
-        for row in component:
-            steps[row] = step
-    loops.sort(key=lambda rows: min(ids[row] for row in rows))
-    return steps, {row: number for number, rows in enumerate(loops, 1) for row in rows}

@@ -10,9 +10,10 @@ from msgspec.structs import force_setattr
 from lineage_core.model.constraints import DeclaredConstraint
 from lineage_core.model.diagnostics import Diagnostic
 from lineage_core.model.letter_case import ANY_CASE, Case, LetterCase
-from lineage_core.model.names import Name
+from lineage_core.model.names import Name, Space
 from lineage_core.model.plan import Pattern, Scope, Structure
 from lineage_core.model.record import Record
+from lineage_core.model.recorded import FileRecord, RecordedFiles
 from lineage_core.model.routines import Routine, RoutineCall
 from lineage_core.model.schema_changes import SchemaChanges
 from lineage_core.model.secrets import without_credentials
@@ -234,3 +235,13 @@ class Program(Record, frozen=True):
     routines: tuple[Routine, ...] = ()
     path_query: PathQuery | None = None
     unfollowed: Unfollowed | None = None
+    recorded: RecordedFiles | None = None
+    """A ledger's records, which stand in the place of `operations`."""
+
+
+def recorded_operation(recorded: RecordedFiles, record: FileRecord) -> Operation:
+    """The operation that a record stands for."""
+    span, paths = record.span, recorded.paths
+    reads = tuple(Read(Name((paths[source],), Space.FILE), span.start_line) for source in record.sources)
+    write = Write(Name((paths[record.target],), Space.FILE), Mode.OVERWRITE)
+    return Operation(recorded.kind, span, reads, (write,), unordered=True)

@@ -27,6 +27,8 @@ def path_key(path: str) -> str:
     >>> path_key(r"\\NAS\team\a.csv"), path_key(r"data\A.csv"), path_key("s3a://bucket/Sales/")
     ('//nas/team/a.csv', 'data/A.csv', 's3://bucket/Sales')
     """
+    if _is_plain(path):
+        return path
     if url := _FILE_URL.match(path):
         path = unquote(path[url.end() :])
     elif "://" in path:
@@ -39,18 +41,27 @@ def path_key(path: str) -> str:
     return posixpath.normpath(path) if path.startswith("/") else slashed
 
 
+def _is_plain(path: str) -> bool:
+    """Whether it is from the root of a POSIX system and has nothing to tidy, as most paths in a ledger are."""
+    if not path.startswith("/") or path.endswith("/"):
+        return False
+    return not ("//" in path or "/." in path or "\\" in path or ":" in path)
+
+
 def usual_spellings(paths: Iterable[str]) -> dict[str, str]:
     r"""For each path that is spelt in several ways, the spelling that stands for the others.
 
     >>> usual_spellings(["c:\\p\\out.csv", "C:/p/out.csv", "c:\\p\\alone.csv"])
     {'c:\\p\\out.csv': 'C:/p/out.csv'}
     """
+    first_spellings: dict[str, str] = {}
     spellings: dict[str, set[str]] = {}
     for path in paths:
-        spellings.setdefault(path_key(path), set()).add(path)
+        key = path_key(path)
+        if (first := first_spellings.setdefault(key, path)) != path:
+            spellings.setdefault(key, {first}).add(path)
     usual = {}
     for rivals in spellings.values():
-        if len(rivals) > 1:
-            plainest = min(rivals, key=lambda path: (len(path), "\\" in path, path))
-            usual.update(dict.fromkeys(rivals - {plainest}, plainest))
+        plainest = min(rivals, key=lambda path: (len(path), "\\" in path, path))
+        usual.update(dict.fromkeys(rivals - {plainest}, plainest))
     return usual

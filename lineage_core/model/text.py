@@ -6,6 +6,7 @@ import codecs
 import hashlib
 import io
 from bisect import bisect_right
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, count
@@ -93,6 +94,34 @@ def decode_start(data: bytes, encoding: str = "") -> str:
         return _text_of(data, found, "replace", final=False) if found else ""
     except UnicodeError:  # UTF-16 was named, and there is no byte order mark.
         return ""
+
+
+def lines_of(text: str) -> Iterator[str]:
+    r"""Each line with its line feed, one at a time.
+
+    >>> list(lines_of("a\n\nb\fc"))
+    ['a\n', '\n', 'b\x0cc']
+    """
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
+def decode_lines(data: bytes, encoding: str) -> Iterator[str]:
+    """The `lines_of` what `decode` gives, without the whole text being held. Raises `InputError`."""
+    if data.endswith((_CTRL_Z.encode(), f"{_CTRL_Z}\0".encode())):
+        yield from lines_of(decode(data, encoding).text)
+        return
+    try:
+        lines = io.TextIOWrapper(io.BytesIO(data), encoding)
+        if first := lines.readline().removeprefix("\ufeff"):
+            yield first
+        yield from lines
+    except UnicodeError:
+        decode(data, encoding)  # Its error has the line.
+        raise
 
 
 def read_text(path: Path) -> str:

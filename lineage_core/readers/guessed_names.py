@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Name, Operation, Output, Program, Severity, Span, UnknownName
+from lineage_core.model.facts import recorded_operation
 from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.text import CODE_PAGES
 from lineage_core.model.wording import listed
@@ -47,7 +48,9 @@ def _written_in(written: set[str], uses: Iterable[_Use]) -> list[_Use]:
 
 
 def _asset_uses(program: Program) -> Iterator[_Use]:
-    for operation in program.operations:
+    recorded = program.recorded
+    records = [recorded_operation(recorded, record) for record in recorded.records()] if recorded else []
+    for operation in (*program.operations, *records):
         for name in _assets_of(operation):
             yield _Use(str(name), operation.span, (name,))
     for description in program.descriptions:

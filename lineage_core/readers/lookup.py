@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from lineage_core.model import Description, InputError, Name, Program, Settings, SourceId, Space
 from lineage_core.model.listings import file_hash, kept_text, listing_in
-from lineage_core.model.text import CODE_PAGES, Text
+from lineage_core.model.text import CODE_PAGES, Text, decode_lines, encoding_of_start, lines_of
 from lineage_core.readers.catalog import Catalog, Entry, FileRole, Request, RequestKind, located
 from lineage_core.readers.headers import HEAD_BYTES, header_of
 from lineage_core.readers.notebooks.claims import JUPYTER_SUFFIX, SYNAPSE, is_saved_as_json
@@ -82,12 +82,25 @@ class SourceFile:
 
     def __init__(self, entry: Entry, data: bytes, position: int = 0, encoding: str = "") -> None:
         self.entry, self.data, self.position = entry, data, position
-        self._encoding = encoding
+        self._encoding, self._encoding_of_lines = encoding, ""
 
     @cached_property
     def text(self) -> Text:
         """The decoded content. Raises `InputError` if the file is not text."""
         return kept_text(self.data, self._encoding)
+
+    def lines(self) -> Iterator[str]:
+        """The lines of `text`, each with its line feed. The whole is decoded only if its encoding is in doubt."""
+        found = self._encoding or encoding_of_start(self.data)
+        if not found or found in CODE_PAGES:
+            return lines_of(self.text.text)
+        self._encoding_of_lines = found
+        return decode_lines(self.data, found)
+
+    def close(self) -> None:
+        """Let go of the content, which may be large."""
+        self.data = b""
+        vars(self).pop("text", None)
 
     @property
     def encoding_is_guessed(self) -> bool:
@@ -98,7 +111,7 @@ class SourceFile:
     def id(self) -> SourceId:
         """What the store knows this version of the file by."""
         # A reader that takes the bytes as they are leaves detection to whoever shows the file.
-        encoding = self.text.encoding if "text" in vars(self) else self._encoding
+        encoding = self.text.encoding if "text" in vars(self) else self._encoding or self._encoding_of_lines
         return SourceId(self.entry.root, self.entry.path, file_hash(self.data), encoding)
 
     @cached_property

@@ -44,3 +44,5 @@ class Reader:
     """Makes the `Language` of its scripts, or of the code that its records hold. The default compares exact text."""
     claims: Claims | None = None
     """Rules for files that are its own because of where they lie. They take precedence over names and signatures."""
+    by_line: bool = False
+    """It reads `SourceFile.lines`, and its messages quote nothing, so a large file is never decoded whole."""

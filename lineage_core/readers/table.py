@@ -296,7 +296,7 @@ _IN_ORDER = (
     Reader("dbt python", _dbt_python, 1, (), lexer="python", language=_python_language, claims=dbt.DbtPythonClaims()),
     _records("cosmos index", _cosmos, 4, (".json",), r'"schema"\s*:\s*"cosmos-lineage-index-', lexer="json"),
     _records("ldf json", _ldf, 4, (".json",), r'"(assets|edges)_in_view"\s*:', lexer="json"),
-    _records("wend", _wend, 4, _JSON_SUFFIXES, f"{_LEDGER_LINE}|{_LEDGER_REFORMATTED}", lexer="json"),
+    _records("wend", _wend, 5, _JSON_SUFFIXES, f"{_LEDGER_LINE}|{_LEDGER_REFORMATTED}", lexer="json", by_line=True),
     _records("openlineage", _openlineage, 5, _EVENT_SUFFIXES, _EVENT, lexer="json", language=_sql_language),
     _records("ldf", _ldf, 4, (".ldf",)),
     _records("ldf text", _ldf, 4, (".txt",), r"(?m)^GRAPH:\s+lineage_graph$"),

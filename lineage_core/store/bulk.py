@@ -14,7 +14,8 @@ def insert_rows(connection: sqlite3.Connection, insert: str, rows: Sequence[tupl
     """`insert` has `{}` for its values.
 
     SQLite copies each page that a statement changes, in case a trigger or a constraint undoes it. With a statement
-    for each row, that is most of the cost.
+    for each row, that is most of the cost. `OR FAIL` spares the copies where there is no trigger, and loses nothing,
+    since a failure undoes the whole refresh. Rows should hold `int` rather than `bool`, which is slow to bind.
     """
     if not rows:
         return

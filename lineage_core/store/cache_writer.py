@@ -92,6 +92,14 @@ class CacheWriter:
         rows = ((sha256, compressed(by_hash[sha256])) for sha256 in new)
         self._connection.executemany("INSERT INTO contents (sha256, compressed, data) VALUES (?, 1, ?)", rows)
 
+    def put_large_content(self, sha256: str, data: bytes) -> None:
+        """As `put_contents`, but as it is, and without the two copies that SQLite makes of a value that is bound."""
+        insert = "INSERT OR IGNORE INTO contents (sha256, data) VALUES (?, zeroblob(?))"
+        cursor = self._connection.execute(insert, (sha256, len(data)))
+        if cursor.rowcount and cursor.lastrowid:
+            with self._connection.blobopen("contents", "data", cursor.lastrowid) as blob:
+                blob.write(data)
+
     def drop_unused_contents(self) -> None:
         """Delete the bytes that no program rests on any more."""
         self._connection.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM sources)")

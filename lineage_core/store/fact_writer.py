@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import islice, starmap
 from typing import Any
 
 import msgspec
@@ -23,20 +24,44 @@ from lineage_core.store.sql import AMONG, among, leaf_of
 
 _BY_OPERATION = ("edges", "memberships", "column_uses", "flows")
 _INSERTS = {
-    "operations": "INSERT INTO operations VALUES {}",
+    "operations": "INSERT OR FAIL INTO operations VALUES {}",
     "memberships": "INSERT OR IGNORE INTO memberships VALUES {}",
     "edges": "INSERT INTO edges VALUES {} ON CONFLICT (target, source, operation)"
     " DO UPDATE SET inferred = inferred AND excluded.inferred",
-    "flows": "INSERT INTO flows VALUES {}",
+    "flows": "INSERT OR FAIL INTO flows VALUES {}",
     "column_uses": "INSERT OR IGNORE INTO column_uses VALUES {}",
     "linkages": "INSERT OR REPLACE INTO linkages VALUES {}",
 }
 _MOST_WAITING = 20_000
+_ASSETS_AT_ONCE = 2_000
 _encode = msgspec.msgpack.Encoder().encode
 
 
 def _json(details: Mapping[str, Any] | None) -> bytes | None:
     return msgspec.json.encode(details) if details else None
+
+
+def _asset_row(asset: Asset, details: Mapping[str, Any] | None) -> tuple[Any, ...]:
+    folded = asset.name.casefold()
+    return (
+        asset.row,
+        asset.id,
+        asset.name,
+        asset.kind,
+        int(asset.temporary),
+        int(asset.defined),
+        int(asset.ambiguous),
+        asset.digest,
+        asset.step,
+        asset.cycle,
+        asset.sources,
+        asset.dependants,
+        asset.upstream_gaps,
+        asset.downstream_gaps,
+        folded,
+        leaf_of(folded),
+        _json(details),
+    )
 
 
 class _AssetRows(dict[str, int]):
@@ -63,8 +88,8 @@ class FactWriter:
 
     @cached_property
     def rows(self) -> Mapping[str, int]:
-        """Each asset's row, by its id. An id that is new gets a row when it is first looked up."""
-        return _AssetRows(self._connection.execute("SELECT id, row FROM assets"))
+        """Each asset's row by its id, in the order of the rows. A new id gets a row when it is first looked up."""
+        return _AssetRows(self._connection.execute("SELECT id, row FROM assets ORDER BY row"))
 
     def link_summaries(self) -> dict[int, bytes]:
         """The encoded summary of each linked program, by its file's id."""
@@ -74,6 +99,10 @@ class FactWriter:
     def put_link_summary(self, program: int, linkage: bytes) -> None:
         """Completes a program's facts."""
         self._waiting["linkages"].append((program, packed(linkage)))
+        self.flush_if_full()
+
+    def flush_if_full(self) -> None:
+        """Keeps few rows waiting. The sources of all the operations that were added must be stored by now."""
         if sum(map(len, self._waiting.values())) > _MOST_WAITING:
             self._flush()
 
@@ -84,17 +113,30 @@ class FactWriter:
             insert_rows(self._connection, insert, self._waiting[table])
             self._waiting[table].clear()
 
-    def add_operations(self, program: int, operations: Sequence[Operation]) -> int:
-        """Returns the row of the first; the others follow it."""
+    def add_operations(self, program: int, operations: Sequence[Operation], first_ordinal: int = 0) -> int:
+        """Returns the row of the first; the others follow it. `first_ordinal` is its place in its program."""
         first, run = self._next_operation, self._run
         self._next_operation += len(operations)
-        self._waiting["operations"] += [
-            (
-                *(first + n, program, n, o.kind, o.routine, int(o.unordered), int(not o.outputs), run),
-                *(o.span.source, o.span.start_line, o.span.end_line, packed(_encode(o.span)), _json(o.details)),
+        waiting = self._waiting["operations"]
+        for offset, operation in enumerate(operations):
+            span = operation.span
+            waiting.append(
+                (
+                    first + offset,
+                    program,
+                    first_ordinal + offset,
+                    operation.kind,
+                    operation.routine,
+                    int(operation.unordered),
+                    int(not operation.outputs),
+                    run,
+                    span.source,
+                    span.start_line,
+                    span.end_line,
+                    packed(_encode(span)),
+                    _json(operation.details),
+                )
             )
-            for n, o in enumerate(operations)
-        ]
         return first
 
     def add_memberships(self, memberships: Iterable[tuple[str, str, int]]) -> None:
@@ -137,20 +179,22 @@ class FactWriter:
         return touched
 
     def edge_pairs(self) -> Iterable[tuple[int, int]]:
-        """Source and target rows, once for each pair."""
-        return self._connection.execute("SELECT DISTINCT source, target FROM edges")
+        """Source and target rows, once for each pair, in the order of the sources."""
+        return self._connection.execute("SELECT DISTINCT source, target FROM edges ORDER BY source, target")
 
     def put_assets(self, assets: Iterable[tuple[Asset, Mapping[str, Any] | None]]) -> None:
-        """Make these, with their details, the only assets."""
-        stored = {row[0]: row for row in self._connection.execute("SELECT * FROM assets")}
-        changed = []
-        for asset, details in assets:
-            folded = asset.name.casefold()
-            row = (*msgspec.structs.astuple(asset), folded, leaf_of(folded), _json(details))
-            if stored.pop(asset.row, None) != row:
-                changed.append(row)
-        self._connection.execute(f"DELETE FROM assets WHERE row {AMONG}", (among(stored),))
-        insert_rows(self._connection, "INSERT OR REPLACE INTO assets VALUES {}", changed)
+        """Make these, with their details, the only assets. They must come in the order of their rows."""
+        execute, rows, done = self._connection.execute, starmap(_asset_row, assets), 0
+        while batch := list(islice(rows, _ASSETS_AT_ONCE)):
+            last = batch[-1][0]
+            stored = set(execute("SELECT * FROM assets WHERE row > ? AND row <= ?", (done, last)))
+            if stored:
+                outdated = [row[0] for row in stored.difference(batch)]
+                execute(f"DELETE FROM assets WHERE row {AMONG}", (among(outdated),))
+                batch = [row for row in batch if row not in stored]
+            insert_rows(self._connection, "INSERT OR FAIL INTO assets VALUES {}", batch)
+            done = last
+        execute("DELETE FROM assets WHERE row > ?", (done,))
 
     def put_tags(self, rules: Sequence[TagRule]) -> None:
         """Make these the only tags that files state."""

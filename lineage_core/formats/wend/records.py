@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -13,11 +13,13 @@ import msgspec
 
 from lineage_core.formats.wend.keys import digest_file
 from lineage_core.model import InputError
+from lineage_core.model.text import lines_of
 
 T = TypeVar("T")
 
 _decode = json.JSONDecoder().decode
 _RECORD_START = '{"path":"'
+_WRITTEN_START = '{"path": "'
 _LONGEST_LINE_CHECKED = 1 << 20
 
 
@@ -129,19 +131,21 @@ def links_of(line: str) -> Links:
 
 def read_lines(text: str, damaged: list[InputError], file: str = "") -> Iterator[tuple[int, dict[str, Any]]]:
     """Each record's line number and fields. Raises `InputError` if the text is no ledger at all."""
-    return _decoded_lines(text, fields_of, damaged, file)
+    return _decoded_lines(lines_of(text), fields_of, damaged, file)
 
 
-def read_links(text: str, damaged: list[InputError]) -> Iterator[tuple[int, Links]]:
-    """As `read_lines`."""
-    return _decoded_lines(text, links_of, damaged, "")
+def read_links(lines: Iterable[str], damaged: list[InputError]) -> Iterator[tuple[int, Links]]:
+    """As `read_lines`, for lines that have their line feeds."""
+    return _decoded_lines(lines, links_of, damaged, "")
 
 
 def _decoded_lines(
-    text: str, decode: Callable[[str], T], damaged: list[InputError], file: str
+    lines: Iterable[str], decode: Callable[[str], T], damaged: list[InputError], file: str
 ) -> Iterator[tuple[int, T]]:
-    lines, found = text.split("\n"), False
+    found, start = False, ""
     for number, line in enumerate(lines, 1):
+        if not found and len(start) < len(_WRITTEN_START):
+            start = (start + line).lstrip()[: len(_WRITTEN_START)]
         content = line.lstrip("\x1a\ufeff")  # Where two ledgers were joined.
         if not content or content.isspace():
             continue
@@ -149,8 +153,8 @@ def _decoded_lines(
             yield number, decode(content)
             found = True
         except InputError as error:
-            cause = "The last line is torn, as by a write that was cut off." if number == len(lines) else error.cause
+            cause = error.cause if line.endswith("\n") else "The last line is torn, as by a write that was cut off."
             damaged.append(InputError(cause, file, number))
     # A first write can be torn too.
-    if damaged and not found and not '{"path": "'.startswith(text.lstrip()[:10].rstrip()):
+    if damaged and not found and not _WRITTEN_START.startswith(start.rstrip()):
         raise InputError("This is not a wend ledger: none of its lines is a record.", file, damaged[0].line)

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_core.graph import Gaps
-from lineage_core.linking.outline import ProgramOutline
+from lineage_core.linking.outline import ProgramOutline, descriptions_in
 from lineage_core.model import Asset, Excerpt, Layout, Mode, Notice, Proof
 from lineage_core.model.check_settings import CheckRule
 from lineage_core.model.facts import DEFINING
@@ -160,7 +160,7 @@ class CheckedSide(SideFacts):
         """By an asset's name, the file and line of a record of it, such as a dbt source or a CSV file's header."""
         decoder = msgspec.msgpack.Decoder(ProgramOutline)
         outlines = ((label, decoder.decode(outline)) for label, outline in self.store.by_file.outlines())
-        records = [(label, description) for label, outline in outlines for description in outline.descriptions]
+        records = [(label, description) for label, outline in outlines for description in descriptions_in(outline)]
         # The last one stays, and a record that lists columns says more than one that does not.
         records.sort(key=lambda record: (record[1].layout is not None, record[1].rank))
         return {self.store.fold(self.relative(str(record.name))): (label, record.line) for label, record in records}

@@ -8,6 +8,9 @@ from lineage_core.readers import Request
 
 UNREADABLE_FILE = "unreadable-file"
 
+LARGE_FILE_BYTES = 4_000_000
+"""A larger file is copied into the store before it is read. Sending it back from a worker would take three copies."""
+
 
 class KnownError(Record, frozen=True):
     """An error, in a form that can be told from a new one after the file was edited."""
@@ -48,6 +51,6 @@ class Reading(Record, frozen=True):
     outline: bytes
     facts: bytes
     contents: dict[str, bytes]
-    """The bytes of each file that was opened, by their hash."""
+    """The bytes of each file that was opened, by their hash, unless the store has them already."""
     statements: bytes = b""
     """The packed `StatementCache` of a driver."""

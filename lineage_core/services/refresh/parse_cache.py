@@ -11,11 +11,19 @@ from msgspec.structs import replace
 
 from lineage_core.model import InputError, Notice, RefreshAbortedError, Severity, SourceId, UsageError
 from lineage_core.model.completeness import REFRESH_REFUSED
+from lineage_core.model.listings import file_hash
 from lineage_core.model.secrets import mask_secrets
 from lineage_core.model.wording import counted
 from lineage_core.readers import INCLUDES, Catalog, Entry, reader_named
 from lineage_core.readers.catalog import FileRole
-from lineage_core.services.refresh.cached_readings import UNREADABLE_FILE, KnownError, Reading, ReadingSummary
+from lineage_core.readers.lookup import load_bytes
+from lineage_core.services.refresh.cached_readings import (
+    LARGE_FILE_BYTES,
+    UNREADABLE_FILE,
+    KnownError,
+    Reading,
+    ReadingSummary,
+)
 from lineage_core.services.refresh.file_states import Surveyor
 from lineage_core.services.refresh.inventory import Inventory
 from lineage_core.services.refresh.listing import glob_matcher
@@ -160,7 +168,7 @@ class CacheRefresh:
 
     def _read(self, labels: Iterable[str], jobs: int, skip: Collection[str] = ()) -> None:
         entries = (self._catalog.entries[label] for label in labels if label not in skip)
-        files = [(self._states[entry.label], self.surveyor.settings(entry)) for entry in entries]
+        files = [(self._state_to_read(entry), self.surveyor.settings(entry)) for entry in entries]
         for batch in read_files(self._catalog, files, jobs):
             for state, reading in batch:
                 self._compare_errors(state.label, reading.summary)
@@ -169,6 +177,19 @@ class CacheRefresh:
             self.cache.put_contents({sha256: data for _, reading in batch for sha256, data in reading.contents.items()})
             self.cache.put_readings([_cache_row(state, reading) for state, reading in batch])
             self.progress("Reading", min(len(self.parsed), self._total), self._total)
+
+    def _state_to_read(self, entry: Entry) -> FileState:
+        """A large file goes into the store first. Its state then has the hash of that copy, as it may have grown."""
+        state = self._states[entry.label]
+        if state.size <= LARGE_FILE_BYTES:
+            return state
+        try:
+            data = load_bytes(entry, self.surveyor.settings(entry))
+        except InputError:  # Its reading meets this again, and reports it.
+            return replace(state, sha256="")
+        sha256 = file_hash(data)
+        self.cache.put_large_content(sha256, data)
+        return replace(state, sha256=sha256)
 
     def _compare_errors(self, label: str, new: ReadingSummary) -> None:
         old = self.summaries.get(label)

@@ -17,7 +17,13 @@ from lineage_core.readers.lookup import holds_data, load_bytes, name_of_file
 from lineage_core.readers.messages import with_masked_messages
 from lineage_core.readers.placeholders import with_placeholders_revealed
 from lineage_core.readers.stated import storable_program
-from lineage_core.services.refresh.cached_readings import UNREADABLE_FILE, KnownError, Reading, ReadingSummary
+from lineage_core.services.refresh.cached_readings import (
+    LARGE_FILE_BYTES,
+    UNREADABLE_FILE,
+    KnownError,
+    Reading,
+    ReadingSummary,
+)
 from lineage_core.services.refresh.garbage import collect_young
 from lineage_core.store import FileState
 
@@ -38,8 +44,10 @@ def _open(catalog: Catalog, state: FileState, settings: Settings) -> SourceFile 
         source = SourceFile(entry, load_bytes(entry, settings), encoding=settings.encoding)
     except InputError as error:
         return failed_reading(state, UNREADABLE_FILE, error.cause, error.line)
-    with suppress(InputError):  # Its reader meets this again, and reports it.
-        _ = source.text
+    reader = reader_named(entry.format)
+    if not (reader and reader.by_line):
+        with suppress(InputError):  # Its reader meets this again, and reports it.
+            _ = source.text
     return source
 
 
@@ -51,7 +59,8 @@ def _read(catalog: Catalog, state: FileState, settings: Settings, source: Source
         if entry.role is FileRole.CODE:
             program = with_placeholders_revealed(program)
         program = with_guesses_reported(program, lookup.sources.values())
-        program = with_masked_messages(program, lookup)
+        if not (reader and reader.by_line):
+            program = with_masked_messages(program, lookup)
     except InputError as error:
         program = _failure(entry, UNREADABLE_FILE, error.cause, error.line)
     except MemoryError:
@@ -64,6 +73,9 @@ def _read(catalog: Catalog, state: FileState, settings: Settings, source: Source
     collect_young()
     sources = {label: file.id for label, file in lookup.sources.items()}
     contents = {file.id.sha256: file.data for file in lookup.sources.values()}
+    if state.size > LARGE_FILE_BYTES:
+        contents.pop(state.sha256, None)
+        source.close()
     try:
         with suppress(UnicodeError, OverflowError):
             return _pack(state, program, sources, contents, lookup)
