@@ -1,45 +1,63 @@
-"""The whole analysis of a ledger, store included, beside `json.loads` of its lines; and a very deep chain."""
+"""A whole `lineage analyze` of a ledger, beside `json.loads` of its lines and the file's size; and a very deep chain."""
 
 from __future__ import annotations
 
 import json
-from itertools import count
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.commands import cost_of_first_run
 from benchmarks.histories import ledger_lines, recorded_path, write_lines
 from benchmarks.measure import Figure, cpu_seconds
 from lineage_core import services
 from lineage_core.formats.wend import Ledger
 from lineage_core.model import Direction
 
-_ROUNDS = 3
+_RECORDS = 500_000
+"""They take 260 MB. With far fewer, the interpreter and SQLite's cache would decide the memory."""
 
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
     with TemporaryDirectory() as scratch:
         return [
-            _against_json(Path(scratch), max(int(100_000 * scale), 10)),
+            *_against_json(Path(scratch), max(int(_RECORDS * scale), 100)),
             _chain(Path(scratch), max(int(50_000 * scale), 10)),
         ]
 
 
-def _against_json(scratch: Path, records: int) -> Figure:
+def _against_json(scratch: Path, records: int) -> list[Figure]:
     lines = list(ledger_lines(records, inputs=2))
-    ledger, stores = write_lines(scratch / "ledger.jsonl", lines), (scratch / f"{number}.db" for number in count())
+    small, large = (write_lines(scratch / f"{count}.jsonl", lines[:count]) for count in (records // 10, records))
 
     def load() -> None:
         for line in lines:  # Nothing is kept, so the collector adds nothing to the baseline.
             json.loads(line)
 
-    def analyse() -> None:
-        services.analyze(ledger, store=next(stores))
-
-    rounds = [(cpu_seconds(analyse), cpu_seconds(load, 3)) for _ in range(_ROUNDS)]
-    ours, theirs = map(median, zip(*rounds, strict=True))
-    detail = f"{records:,} records of two inputs; CPU s: analysis {ours:.2f}, json.loads {theirs:.2f}"
-    return Figure("analysis over json.loads", median(a / b for a, b in rounds), at_most=15, detail=detail)
+    tenth = cost_of_first_run(small, scratch / "ledger.db")
+    load_before = cpu_seconds(load)
+    whole = cost_of_first_run(large, scratch / "ledger.db")
+    loading = (load_before + cpu_seconds(load)) / 2
+    megabytes = large.stat().st_size / 1e6
+    return [
+        Figure(
+            "analysis over json.loads",
+            whole.cpu_seconds / loading,
+            at_most=15,
+            detail=f"{records:,} records of two inputs; CPU s: analysis {whole.cpu_seconds:.2f}, loads {loading:.2f}",
+        ),
+        Figure(
+            "peak memory over the file's size",
+            whole.megabytes / megabytes,
+            at_most=3,
+            detail=f"MB: {whole.megabytes:,.0f} and {megabytes:,.0f}",
+        ),
+        Figure(
+            f"{records:,} records over {records // 10:,}",
+            whole.cpu_seconds / tenth.cpu_seconds,
+            at_most=12,
+            detail=f"CPU s: {tenth.cpu_seconds:.2f} and {whole.cpu_seconds:.2f}",
+        ),
+    ]
 
 
 def _chain(scratch: Path, depth: int) -> Figure:
