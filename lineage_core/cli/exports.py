@@ -8,12 +8,13 @@ from typing import Unpack
 import click
 
 from lineage_core.cli import options
-from lineage_core.cli.terminal import emit, emit_bytes, is_on_screen, note, note_diagnostics
+from lineage_core.cli.terminal import emit, emit_bytes, emit_pieces, is_on_screen, note, note_diagnostics
 from lineage_core.graph.paths import MAX_PATH_DEPTH, MAX_PATHS
 from lineage_core.model import Direction, UsageError
 from lineage_core.model.wording import counted
 from lineage_core.project import FileResult, PathsResult, ViewOptions
 from lineage_core.services.questions.exports import EXPORT_FORMATS, PATH_FORMATS, check_export
+from lineage_core.services.refresh.garbage import rare_collections
 
 
 @click.command()
@@ -89,8 +90,9 @@ def export(
     """Write the whole graph, or the neighbourhood of one asset."""
     check_export(export_format, namespace)  # Before a long refresh.
     project = options.open_project(**flags)
-    document = project.export(export_format, around=around, depth=depth, simplified=simplified, namespace=namespace)
-    emit(document.content, output)
+    opening = project.open_export(export_format, around=around, depth=depth, simplified=simplified, namespace=namespace)
+    with rare_collections(), opening as document:
+        emit_pieces(document.pieces(), output)
     note(*(f"warning: {warning}" for warning in document.warnings))
     if document.gaps:
         note(f"warning: The graph has {counted(len(document.gaps), 'gap')}; --format json lists the diagnostics.")

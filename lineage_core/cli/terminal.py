@@ -68,21 +68,26 @@ def is_on_screen() -> bool:
 
 
 def emit_bytes(data: bytes, output: Path | None) -> None:
+    """As `emit`, for a result that is not text."""
+    emit_pieces([data], output)
+
+
+def emit_pieces(pieces: Iterable[bytes], output: Path | None) -> None:
     """Every result leaves here. A file that is code, a source or a store is never replaced."""
     if output is None:
-        _print_result(data)
+        _print_result(pieces)
     else:
-        save_result(output, data, current_inputs())
+        save_result(output, pieces, current_inputs())
 
 
-def _print_result(data: bytes) -> None:
+def _print_result(pieces: Iterable[bytes]) -> None:
     if sys.stdout is None:
         raise LineageError("The result cannot be printed, since standard output is closed.")
     try:
         sys.stdout.flush()
-        unwritten = memoryview(data)
-        while unwritten:  # With PYTHONUNBUFFERED set, a write may take only a part.
-            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+        for unwritten in map(memoryview, pieces):
+            while unwritten:  # With PYTHONUNBUFFERED set, a write may take only a part.
+                unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
         sys.stdout.buffer.flush()
     except BrokenPipeError:
         raise  # The reader has had enough, as `head` does. Click ends the command without a word.

@@ -6,11 +6,17 @@ import errno
 import os
 import secrets
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 
 def write_whole(path: Path, data: bytes) -> None:
+    """As `write_pieces`, for content that is all in memory."""
+    write_pieces(path, [data])
+
+
+def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
     """Write a new file beside `path`, and rename it into place. Raises `OSError`.
 
     A symbolic link stays one, and the file that it leads to keeps its permissions. A device or a pipe is written to.
@@ -18,12 +24,12 @@ def write_whole(path: Path, data: bytes) -> None:
     if is_stream(path):
         # Appending leaves alone what `>> log` has put behind /dev/stdout.
         with path.open("ab") as stream:
-            stream.write(data)
+            stream.writelines(pieces)
         return
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".lineage-{secrets.token_hex(6)}.tmp")
     try:
-        _write_draft(draft, data, target)
+        _write_draft(draft, pieces, target)
         draft.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
@@ -52,14 +58,14 @@ def _leads_to_a_descriptor(path: Path) -> bool:
         path = folder / path.readlink()
 
 
-def _write_draft(draft: Path, data: bytes, target: Path) -> None:
+def _write_draft(draft: Path, pieces: Iterable[bytes], target: Path) -> None:
     earlier = target.stat() if target.exists() else None
     # A rename asks only the folder's permission, but a read-only file is meant to stay as it is.
     if earlier and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     draft.touch(0o600 if earlier else 0o666, exist_ok=False)
     with draft.open("wb") as file:
-        file.write(data)
+        file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())
     if earlier:

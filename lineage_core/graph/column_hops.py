@@ -22,9 +22,10 @@ _FILE_IDS = ("file:", "sha256:")
 class Flows:
     """Loads flows, and the assets that they name, as they are needed."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, kept: int = 512) -> None:
+        """The last `kept` flows stay in memory."""
         self.store = store
-        self.walk = lru_cache(maxsize=512)(lambda op: FlowWalk(op, store.columns.flow(op), store.fold))
+        self.walk = lru_cache(maxsize=kept)(lambda op: FlowWalk(op, store.columns.flow(op), store.fold))
         self._edges_without_columns = lru_cache(maxsize=512)(store.columns.edges_without_columns)
         self.asset = lru_cache(maxsize=4096)(self._load_asset)
 

@@ -12,6 +12,9 @@ from msgspec.structs import force_setattr, replace
 from lineage_core.model import Asset, Bearing, Boundary, Certainty, Direction, Effect, Proof
 from lineage_core.model.flow import ProgramPosition
 
+_EFFECTS = tuple(Effect)
+"""An enumeration is slow to go through."""
+
 
 class Grain(StrEnum):
     """What a node stands for: a whole asset, one of its columns, or its rows."""
@@ -155,8 +158,7 @@ def merged_steps(steps: Iterable[Step]) -> list[Step]:
 
 def named_effects(effects: Iterable[Effect | None]) -> tuple[Effect, ...]:
     """The known effects among these, once each and always in the same order."""
-    present = set(effects)
-    return tuple(effect for effect in Effect if effect in present)
+    return tuple(filter(set(effects).__contains__, _EFFECTS))
 
 
 def bearings(effects: Iterable[Effect | None], *ends: Node) -> tuple[Bearing, ...]:

@@ -6,7 +6,7 @@ from lineage_core.model.lazy_names import on_first_use
 
 if TYPE_CHECKING:
     from lineage_core.project.checks import CheckResult
-    from lineage_core.project.documents import FileResult
+    from lineage_core.project.documents import FileResult, OpenExport
     from lineage_core.project.items import AffectedItem, Item, ProvenStep, ReadingQuery, TracedItem, TreeItem
     from lineage_core.project.options import ViewOptions
     from lineage_core.project.paths import PathsResult, ProvenPath, RouteResult
@@ -28,7 +28,7 @@ else:
         __name__,
         {
             "checks": ["CheckResult"],
-            "documents": ["FileResult"],
+            "documents": ["FileResult", "OpenExport"],
             "items": ["AffectedItem", "Item", "ProvenStep", "ReadingQuery", "TracedItem", "TreeItem"],
             "options": ["ViewOptions"],
             "paths": ["PathsResult", "ProvenPath", "RouteResult"],
@@ -58,6 +58,7 @@ __all__ = [
     "FollowedTag",
     "ImpactResult",
     "Item",
+    "OpenExport",
     "OtherUse",
     "PathsResult",
     "Project",

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
+from lineage_core.model import Notice
 from lineage_core.model.wording import counted
 from lineage_core.project.items import ITEM_COLUMNS, Item
 from lineage_core.project.result import FrameRow, Result
 from lineage_core.reports.records import JsonObject, completeness_record
 from lineage_core.reports.selection import Selection
 from lineage_core.services.overwriting import Inputs, save_result, text_as_bytes
+from lineage_core.services.questions.exports import export_pieces
 from lineage_core.services.workspace import PathLike
-
-if TYPE_CHECKING:
-    pass
 
 Content = TypeVar("Content", str, bytes)
 
@@ -47,7 +46,7 @@ class FileResult(Result, Generic[Content]):
     def save(self, path: PathLike) -> None:
         """Write the content, as `--output` does. Raises `UsageError` rather than replace code, a source or a store."""
         data = text_as_bytes(self.content) if isinstance(self.content, str) else self.content
-        save_result(Path(path), data, self._inputs)
+        save_result(Path(path), [data], self._inputs)
 
     def _record(self) -> JsonObject:
         """A description of the document. The document itself is `content`."""
@@ -63,6 +62,27 @@ class FileResult(Result, Generic[Content]):
 
     def _lines(self) -> Iterator[str]:
         return (f"warning: {warning}" for warning in self.warnings)
+
+
+class OpenExport:
+    """An export that is worked out while it is written, so that it is never in memory as a whole.
+
+    `Project.open_export` makes one. `complete`, `gaps` and `warnings` are as in `FileResult`.
+    """
+
+    def __init__(self, selection: Selection, export_format: str, inputs: Inputs) -> None:
+        self._selection, self._format, self._inputs = selection, export_format, inputs
+        self.complete: bool = selection.completeness.complete
+        self.gaps: list[Notice] = list(selection.completeness.gaps)
+        self.warnings = export_warnings(selection, export_format)
+
+    def pieces(self) -> Iterator[bytes]:
+        """The bytes that `lineage export` prints, a few kilobytes at a time for `json` and `openlineage`."""
+        return map(text_as_bytes, export_pieces(self._selection, self._format))
+
+    def save(self, path: PathLike) -> None:
+        """As `FileResult.save`. After a failure, the file is as it was before."""
+        save_result(Path(path), self.pieces(), self._inputs)
 
 
 def export_warnings(selection: Selection, export_format: str) -> list[str]:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack
@@ -17,14 +18,14 @@ from lineage_core.graph import Grain, Node, build_tree
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES
 from lineage_core.model import Direction, Excerpt, RefreshAbortedError, UsageError
 from lineage_core.project.arrangement import arrangement_for
-from lineage_core.project.documents import FileResult, export_warnings
+from lineage_core.project.documents import FileResult, OpenExport, export_warnings
 from lineage_core.project.items import Item
 from lineage_core.project.options import ViewOptions, view_of
 from lineage_core.project.traces import ImpactResult, TraceResult, TreeResult, impact_result, trace_result, tree_result
 from lineage_core.reports.path_reports import TracedPaths
 from lineage_core.reports.selection import Selection
 from lineage_core.services.overwriting import Inputs
-from lineage_core.services.questions.exports import check_export, effects_left_out, export_selection, trace_paths
+from lineage_core.services.questions.exports import check_export, effects_left_out, export_pieces, trace_paths
 from lineage_core.services.questions.impacts import REPORT_NODES
 from lineage_core.services.refresh.workers import worker_count
 from lineage_core.services.workspace import PathLike, Workspace
@@ -443,7 +444,7 @@ class Project:
         with self.open_store() as store:
             selection = _select(store, around, depth, simplified, namespace)
             return FileResult(
-                content=export_selection(selection, format),
+                content="".join(export_pieces(selection, format)),
                 completeness=selection.completeness,
                 format=format,
                 covers=[Item(Node(asset)) for asset in selection.assets.values()],
@@ -451,6 +452,21 @@ class Project:
                 warnings=export_warnings(selection, format),
                 _inputs=Inputs.of(self.workspace),
             )
+
+    @contextmanager
+    def open_export(
+        self,
+        format: str = "json",
+        *,
+        around: Subject | None = None,
+        depth: int | None = None,
+        simplified: bool = False,
+        namespace: str | None = None,
+    ) -> Iterator[OpenExport]:
+        """As `export`, for a graph whose text is too large to hold. Write it before the `with` block ends."""
+        check_export(format, namespace)
+        with self.open_store() as store:
+            yield OpenExport(_select(store, around, depth, simplified, namespace), format, Inputs.of(self.workspace))
 
     def to_networkx(
         self,

@@ -11,6 +11,7 @@ _UNSAFE = lazy_regex(
     r"\ud800-\udfff\ufffe\uffff]"  # No characters at all.
     r"(?<!\r(?=\n))"  # Only a lone carriage return goes back over what a terminal has shown.
 )
+_SAFE_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
 
 
 def spelt_out(text: str) -> str:
@@ -19,4 +20,6 @@ def spelt_out(text: str) -> str:
     >>> print(spelt_out("a\x1b[2J"))
     a\u001b[2J
     """
+    if text.isascii() and not text.encode().translate(None, _SAFE_ASCII):
+        return text  # Found several times faster than by the search.
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

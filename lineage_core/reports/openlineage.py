@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Iterator
 from itertools import chain, repeat
 
 import msgspec
@@ -29,13 +30,13 @@ _CORE_SCHEMA = "2-0-2/OpenLineage.json"
 _VERSIONS = {"ColumnLineageDatasetFacet": "1-2-0", "SchemaDatasetFacet": "1-2-0", "SQLJobFacet": "1-1-0"}
 
 
-def render(selection: Selection) -> str:
+def pieces(selection: Selection) -> Iterator[str]:
     """The selection as lines of JSON, dated by the store's last good run."""
     time = next(run.started for run in selection.store.runs() if run.succeeded)
     # Every event names its workspace. The first also has what is needed to recognise that after a move.
     marks = chain([full_mark(selection.makers)], repeat(short_mark(selection.makers)))
     events = (_event(selection, asset, time, next(marks)) for asset in selection.assets.values())
-    return "".join(f"{msgspec.json.encode(event).decode()}\n" for event in events)
+    return (f"{msgspec.json.encode(event).decode()}\n" for event in events)
 
 
 def _facet(kind: str, **content: object) -> JsonObject:
@@ -98,7 +99,7 @@ def _event(selection: Selection, asset: Asset, time: str, mark: str) -> JsonObje
         for column in store.columns.of(asset)
     ]
     facets = {"schema": _facet("SchemaDatasetFacet", fields=fields)} if fields else {}
-    sources, edges = selection.sources_of(asset), selection.column_edges_into[asset.id]
+    sources, edges = selection.sources_of(asset), selection.column_edges_into(asset)
     if gaps := selection.gaps_at(asset):
         facets[GAPS_FACET] = _facet("DatasetFacet", **gaps)
     common = {"eventTime": time, "producer": _PRODUCER}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeAlias
 
 import msgspec
@@ -14,15 +15,49 @@ from lineage_core.store import SkippedFile, Store
 
 JsonObject: TypeAlias = dict[str, Any]
 
+_ITEMS_IN_A_PIECE = 16
+
 
 def to_json(value: object) -> str:
     """Indented JSON that ends in a line break, as every command prints it."""
     return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
 
 
+def json_pieces(record: JsonObject) -> Iterator[str]:
+    """The text of `to_json` in pieces, where a value may be an iterator that stands for a list.
+
+    >>> "".join(json_pieces({"a": 1, "b": iter([2, 3])})) == to_json({"a": 1, "b": [2, 3]})
+    True
+    """
+    before_key = "{"
+    for key, value in record.items():
+        yield f"{before_key}\n  {to_json(key).rstrip()}: "
+        if isinstance(value, Iterator):
+            yield from _list_pieces(value)
+        else:
+            yield to_json(value).rstrip().replace("\n", "\n  ")
+        before_key = ","
+    yield "\n}\n" if record else "{}\n"
+
+
+def _list_pieces(items: Iterator[object]) -> Iterator[str]:
+    before_item = "["
+    while batch := list(islice(items, _ITEMS_IN_A_PIECE)):
+        # Within two lists, items are indented as they are in an object's list.
+        yield before_item + to_json([batch])[len("[\n  [") : -len("\n  ]\n]\n")]
+        before_item = ","
+    yield "\n  ]" if before_item == "," else "[]"
+
+
 def excerpt_record(excerpt: Excerpt) -> JsonObject:
     """A file, its hash and some of its lines. In a notebook, also their cell."""
-    record = {name: getattr(excerpt, name) for name in ("root", "file", "start_line", "end_line", "sha256")}
+    record = {
+        "root": excerpt.root,
+        "file": excerpt.file,
+        "start_line": excerpt.start_line,
+        "end_line": excerpt.end_line,
+        "sha256": excerpt.sha256,
+    }
     return record | {"cell": excerpt.cell} if excerpt.cell else record
 
 

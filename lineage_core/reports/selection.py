@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from lineage_core.formats.doubts import GAP_NAMES, GapKind
 from lineage_core.graph import LineageGraph, Node, column_node
-from lineage_core.graph.column_edges import ColumnEdge, column_edges
+from lineage_core.graph.column_edges import ColumnEdge, ColumnEdges
 from lineage_core.graph.gaps import Gaps
 from lineage_core.model import ALL, Asset, Certainty, Direction, Proof
 from lineage_core.model.completeness import Completeness
@@ -74,25 +73,23 @@ class Selection:
     @cached_property
     def column_edges(self) -> list[ColumnEdge]:
         """Those that are dependencies."""
-        return [edge for edge in self.all_column_edges if not edge.star_only]
+        return [edge for edge in self.all_column_edges() if not edge.star_only]
+
+    def all_column_edges(self) -> Iterator[ColumnEdge]:
+        """Every column edge between selected assets, with the assets that are left out folded away."""
+        return (edge for edge in self._column_edges if edge.source in self.assets and edge.target in self.assets)
+
+    def column_edges_into(self, asset: Asset) -> list[ColumnEdge]:
+        """The dependencies that lead to one of the selected assets."""
+        return [edge for edge in self._column_edges.into(asset.id) if edge.source in self.assets and not edge.star_only]
 
     @cached_property
-    def all_column_edges(self) -> list[ColumnEdge]:
-        """Every column edge between selected assets, with the assets that are left out folded away."""
+    def _column_edges(self) -> ColumnEdges:
         operations = None
         if self.around:
             writing = (self.store.operations.writing(asset, -1) for asset in self.all_assets.values())
             operations = {proof.operation for writes in writing for _, proof in writes}
-        found = column_edges(self.store, self.all_assets.keys() - self.assets.keys(), operations)
-        return [edge for edge in found if edge.source in self.assets and edge.target in self.assets]
-
-    @cached_property
-    def column_edges_into(self) -> dict[str, list[ColumnEdge]]:
-        """The column edges, by the id of their target."""
-        edges = defaultdict(list)
-        for edge in self.column_edges:
-            edges[edge.target].append(edge)
-        return edges
+        return ColumnEdges(self.store, self.all_assets.keys() - self.assets.keys(), operations)
 
     @cached_property
     def completeness(self) -> Completeness:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-from lineage_core.formats.whole_files import is_stream, write_whole
+from lineage_core.formats.whole_files import is_stream, write_pieces
 from lineage_core.model import InputError, LineageError, UsageError
 from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.settings import SETTINGS_FILE
@@ -53,19 +55,24 @@ def text_as_bytes(text: str, *, on_screen: bool = False) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def save_result(output: Path, data: bytes, inputs: Inputs) -> None:
-    """Raises `UsageError` rather than replace a store, code, or a source of `inputs`, and `InputError` on a failure."""
+def save_result(output: Path, pieces: Iterable[bytes], inputs: Inputs) -> None:
+    """Raises `UsageError` rather than replace a store, code, or a source of `inputs`, and `InputError` on a failure.
+
+    The file is replaced only once the last piece has been written.
+    """
     try:
-        check_replaceable(output, inputs, data)
-        write_whole(output, data)
+        rest = iter(pieces)
+        first = next(rest, b"")
+        check_replaceable(output, inputs, first)
+        write_pieces(output, chain([first], rest))
         if not is_stream(output) and _why_kept(output.resolve(), inputs, b""):
-            _remember(output.resolve(), inputs, data)
+            _remember(output.resolve(), inputs)
     except OSError as error:
         raise InputError(f"The file cannot be written: {error.strerror}.", str(output)) from None
 
 
 def check_replaceable(output: Path, inputs: Inputs, data: bytes = b"") -> None:
-    """`data` is what is to be written, if that is known. Raises `UsageError`, or `OSError`."""
+    """`data` is the start of what is to be written, if that is known. Raises `UsageError`, or `OSError`."""
     if is_stream(output):
         return
     file = output.resolve()
@@ -145,17 +152,19 @@ def _digest_file(file: Path, inputs: Inputs) -> Path:
     return cache_folder() / "results" / key[:32]
 
 
-def _remember(file: Path, inputs: Inputs, data: bytes) -> None:
+def _remember(file: Path, inputs: Inputs) -> None:
     # The result is saved by now. Without its digest, the next run only asks for it to be deleted.
     with suppress(OSError):
         digest_file = _digest_file(file, inputs)
         digest_file.parent.mkdir(parents=True, exist_ok=True)
-        digest_file.write_bytes(hashlib.sha256(data).digest())
+        digest_file.write_bytes(_digest_of(file))
 
 
 def _is_remembered(file: Path, inputs: Inputs) -> bool:
     digest_file = _digest_file(file, inputs)
-    if not digest_file.is_file():
-        return False
+    return digest_file.is_file() and _digest_of(file) == digest_file.read_bytes()
+
+
+def _digest_of(file: Path) -> bytes:
     with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").digest() == digest_file.read_bytes()
+        return hashlib.file_digest(opened, "sha256").digest()

@@ -49,6 +49,11 @@ class OperationQueries:
         """The file, lines and hash that each proof points to."""
         return [self._evidence(proof) for proof in proofs]
 
+    def ids(self, rows: Iterable[int]) -> list[str]:
+        """The ids of these operations, once each, in the order of programs and of statements within them."""
+        places = sorted(self._operation(row)[1:3] for row in set(rows))
+        return [operation_id(label, ordinal + 1) for label, ordinal in places]
+
     def _evidence(self, proof: Proof) -> Evidence:
         program, label, ordinal, kind, routine, run, encoded = self._operation(proof.operation)
         whole = _SPAN.decode(unpacked(encoded))

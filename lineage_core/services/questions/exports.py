@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from lineage_core.graph import Gaps, Grain, Node, path_report
 from lineage_core.model import Asset, Direction, Effect, UsageError
 from lineage_core.model.effects import STRENGTH
@@ -43,22 +45,20 @@ def export(
 ) -> str:
     """The whole workspace, or what lies within `depth` steps on either side of the asset `around`."""
     selection = Selection(store, simplified=simplified, around=around, depth=depth, namespace=namespace)
-    return export_selection(selection, export_format)
+    return "".join(export_pieces(selection, export_format))
 
 
-def export_selection(selection: Selection, export_format: str) -> str:
-    """As `export`, for a caller that also wants to ask the selection whether it is complete."""
+def export_pieces(selection: Selection, export_format: str) -> Iterator[str]:
+    """The text of `export`. JSON and events come in small pieces, which are worked out as they are asked for."""
     from lineage_core.reports import graph_json, graphml, ldf, mermaid, openlineage  # No query needs them.
 
     check_export(export_format)
-    renderers = {
-        "json": graph_json.render,
-        "ldf": ldf.render,
-        "openlineage": openlineage.render,
-        "graphml": graphml.render,
-        "mermaid": mermaid.render,
-    }
-    return renderers[export_format](selection)
+    in_pieces = {"json": graph_json.pieces, "openlineage": openlineage.pieces}
+    whole = {"ldf": ldf.render, "graphml": graphml.render, "mermaid": mermaid.render}
+    if export_format in in_pieces:
+        yield from in_pieces[export_format](selection)
+    else:
+        yield whole[export_format](selection)
 
 
 def paths(
