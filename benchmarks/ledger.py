@@ -1,4 +1,4 @@
-"""A whole `lineage analyze` of a ledger, beside `json.loads` of its lines and the file's size; and a very deep chain."""
+"""A whole `lineage analyze` of a ledger, beside `json.loads` and the size of the file; and a very deep chain."""
 
 from __future__ import annotations
 

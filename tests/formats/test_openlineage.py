@@ -7,8 +7,10 @@ import pytest
 
 from lineage_core import services
 from lineage_core.formats import json_text
+from lineage_core.readers import Entry, SourceFile
+from lineage_core.readers.openlineage.events import events_in
 from tests.cases import sql_scripts
-from tests.formats.openlineage_events import as_lines, event, gaps_of
+from tests.formats.openlineage_events import as_lines, dataset, event, gaps_of
 from tests.support import SAMPLES, Estate, run_cli, sample
 
 EVENTS = [json.loads(line) for line in (SAMPLES / "openlineage/events.ndjson").read_text().splitlines()]
@@ -284,3 +286,22 @@ def test_only_what_proves_the_hop_is_quoted(estate, capsys, indent):
     for command in ("report x", "report x.c", "route a x", "paths x", "export --format ldf --around x"):
         outcome = run_cli(capsys, *command.split(), "--in", estate.store)
         assert (outcome.code, "violet-otter" in outcome.out) == (0, False), command
+
+
+def test_events_share_what_they_repeat_and_nothing_else():
+    def run(number, rows, flag):
+        output = dataset("b", schema={"fields": [{"name": "x", "flag": flag}]}) | {"outputFacets": {"rows": rows}}
+        return event(str(number), "COMPLETE", number, ["a"], [output])
+
+    written = [run(1, 5, 1), run(2, 5, 1), run(3, 6, 1), run(4, 5, True), run(5, 5, 1.0)]
+    file = SourceFile(Entry("e", "", "e", "openlineage"), as_lines(written)["events.jsonl"].encode())
+    events = list(events_in(file, []))
+    assert [json.dumps(found.fields) for found in events] == list(map(json.dumps, written))
+    assert [found.subject == events[0].subject for found in events] == [True, True, False, False, False]
+    assert events[2].fields["outputs"][0]["facets"] is events[0].fields["outputs"][0]["facets"]
+
+
+def test_every_event_that_repeats_a_nameless_dataset_is_reported(estate):
+    inputs = [["a"], ["a", {"name": "lost"}], ["a"], ["a", {"name": "lost"}]]
+    estate.write(as_lines([event(str(n), "COMPLETE", n, given, ["b"]) for n, given in enumerate(inputs)])).analyze()
+    assert [line for code, _, line in estate.diagnostics() if code == "damaged-record"] == [2, 4]

@@ -39,9 +39,12 @@ def damaged_events(damaged: Sequence[Damaged], events: Iterable[Event]) -> Itera
         yield Diagnostic("damaged-record", Severity.WARNING, record.cause, record.span, anywhere=is_torn, words=words)
 
 
-def nameless_datasets(events: Iterable[Event]) -> Iterator[Diagnostic]:
+def nameless_datasets(events: Sequence[Event]) -> Iterator[Diagnostic]:
     """The rest of such an event is read. What was passed over may feed any of its datasets, or be fed by them."""
+    sound = set()
     for event in events:
+        if event.subject in sound:
+            continue
         datasets = _datasets_of(event)
         entries = objects(dig(event.fields, "job", "facets", "lineage", "entries"))
         lineages = [*entries, *(dig(dataset, "facets", "lineage") for dataset in datasets)]
@@ -61,6 +64,8 @@ def nameless_datasets(events: Iterable[Event]) -> Iterator[Diagnostic]:
             names = [str(dig(part, "name") or part) for part in (*datasets, *fieldless)]
             words = words_of(" ".join(names))
             yield Diagnostic("damaged-record", Severity.WARNING, f"{lack}, and is left out.", event.span, words=words)
+        else:
+            sound.add(event.subject)
 
 
 def gaps_of_exports(events: Iterable[Event], datasets: Datasets) -> Iterator[Diagnostic]:
