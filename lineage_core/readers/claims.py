@@ -41,6 +41,8 @@ class Claims:
     """The names of the files that configure the tool. No reader analyses them, so a diff reports an edit as a gap."""
     supporting_files: Mapping[str, re.Pattern[bytes]] = MappingProxyType({})
     """Other files for which a diff does so: by suffix, a pattern that their content has."""
+    layout_file = ""
+    """The name of a file at the top of a project, if what it says bears on the claims. No other file's content may."""
 
     def is_project(self, names: Collection[str]) -> bool:
         """Whether a folder that holds files and folders of these names is the top of one of the tool's projects."""
@@ -51,7 +53,10 @@ class Claims:
         return Claim.NO
 
     def recognises(self, start: str) -> bool:
-        """Whether the start of a file shows it to be the reader's own. Asked only after `Claim.BY_CONTENT`."""
+        """Whether the start of a file shows it to be the reader's own. Asked only after `Claim.BY_CONTENT`.
+
+        Its encoding has not been detected, so only its ASCII characters can be trusted.
+        """
         return False
 
     def is_generated_folder(self, name: str, beside: Collection[str]) -> bool:

@@ -118,7 +118,7 @@ def _silent(stage: str, done: int, total: int) -> None:
 def _remembered(transaction: Transaction) -> Remembered:
     formats = {label: (state.stamp, state.format) for label, state in transaction.cache.states.items()}
     formats |= {label: (file.stamp, "") for label, file in transaction.skipped.states.items() if label not in formats}
-    return Remembered(transaction.options.sorted_by, formats)
+    return Remembered(transaction.options, formats)
 
 
 def _options(workspace: Workspace, inventory: Inventory, dialect: str | None, before: Options) -> Options:
@@ -133,6 +133,7 @@ def _options(workspace: Workspace, inventory: Inventory, dialect: str | None, be
         dialects=tuple(sorted(named - {"", AUTO_DIALECT})),
         case_sensitive=any(settings.case_sensitive for settings in inventory.settings.values()),
         sorted_by=inventory.sorted_by,
+        laid_out_by=inventory.laid_out_by,
         folds_letter_by_letter=True,
         namespace=next((settings.namespace for settings in inventory.settings.values() if settings.namespace), ""),
         tag_rules=tuple(rules_in_settings(inventory)),

@@ -167,6 +167,10 @@ class Options(msgspec.Struct, frozen=True):
     tag_rules: tuple[TagRule, ...] = ()
     masking: tuple[str, ...] = ()
     """From `[sensitive]` in the settings. No fact depends on these two."""
+    laid_out_by: str = ""
+    """A digest of the files that say which others are read, such as each .gitignore."""
+    catalog: str = ""
+    """A digest of the catalog. All the readings that are not pending or included have its answers."""
 
 
 class Run(msgspec.Struct, frozen=True):

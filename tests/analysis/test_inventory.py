@@ -3,9 +3,10 @@ import os
 import pytest
 
 from lineage_core import services
-from lineage_core.model import InputError, UsageError
+from lineage_core.model import InputError, UsageError, text
 from lineage_core.readers.dialects import DIALECTS
 from lineage_core.readers.sql.grammar import Grammar
+from lineage_core.services.refresh import inventory, stamps
 
 SCRIPT = "-- café\nCREATE TABLE t AS\nSELECT größe\nFROM s;\n"
 
@@ -125,3 +126,42 @@ def test_links_are_not_followed(estate, tmp_path):
 def test_a_named_file_of_no_known_kind_is_an_error(estate):
     with pytest.raises(InputError, match=r"notes\.md"):
         services.analyze(estate.write({"notes.md": "hello"}).folder / "notes.md")
+
+
+@pytest.fixture
+def trusted_stamps(monkeypatch):
+    monkeypatch.setattr(stamps, "_CLOCK_GRAIN_NS", -(10**9))
+
+
+def formats(estate):
+    estate.analyze(keep_going=True)
+    return {label: file.format for label, file in files(estate)[0].items()}
+
+
+def test_an_unchanged_file_is_not_sorted_again(estate, trusted_stamps, monkeypatch):
+    estate.write({"a.sql": SCRIPT, "b.sql": SCRIPT}).analyze()
+    asked, reader_for = [], inventory.reader_for
+    monkeypatch.setattr(inventory, "reader_for", lambda name, head: asked.append(name) or reader_for(name, head))
+    estate.write({"b.sql": f"-- Databricks notebook source\n{SCRIPT}"})
+    assert (formats(estate), asked) == ({"a.sql": "sql", "b.sql": "notebook"}, ["b.sql"])
+
+
+def test_an_edit_of_gitignore_sorts_unchanged_files_again(estate, trusted_stamps):
+    estate.write({"a.sql": SCRIPT, "b.sql": f"-- Databricks notebook source\n{SCRIPT}", ".gitignore": "b.sql"})
+    assert formats(estate) == {"a.sql": "sql"}
+    assert formats(estate.write({".gitignore": "a.sql\n"})) == {"b.sql": "notebook"}
+
+
+def test_an_edit_of_a_projects_folders_sorts_unchanged_files_again(estate, trusted_stamps):
+    estate.write({"dbt_project.yml": "name: shop", "marts/a.sql": "SELECT 1 AS x"})
+    assert formats(estate)["marts/a.sql"] == "sql"
+    assert formats(estate.write({"dbt_project.yml": "name: shop\nmodel-paths: [marts]"}))["marts/a.sql"] == "dbt model"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+def test_only_a_wide_encoding_is_detected_to_tell_a_notebook(estate, monkeypatch, encoding):
+    detected = []
+    monkeypatch.setattr(inventory, "encoding_of_start", lambda data: detected.append(1) or text.encoding_of_start(data))
+    estate.write({"a.sql": f"{SCRIPT}-- COMMAND ----------\n".replace("\n", "\r\n").encode(encoding)})
+    (entry,) = inventory.take_inventory([estate.folder]).entries
+    assert (entry.format, bool(detected)) == ("notebook", "16" in encoding)

@@ -26,6 +26,8 @@ _PROPERTIES = lazy_regex(
 class _ProjectClaims(Claims):
     """What the readers of a project's several kinds of file share."""
 
+    layout_file = PROJECT_FILE
+
     def is_project(self, names: Collection[str]) -> bool:
         """A project is a folder with a dbt_project.yml."""
         return PROJECT_FILE in names

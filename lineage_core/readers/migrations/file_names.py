@@ -76,6 +76,9 @@ _CALLBACK = lazy_regex(r"(?P<when>before|after)Migrate(?:Applied)?(?:__.*)?")
 _FLYWAY_STAGES = {"V": Phase.VERSIONED, "U": Phase.UNDO, "B": Phase.BASELINE, None: Phase.REPEATABLE}
 _NUMBER = lazy_regex(r"[vV]?(\d+(?:[-._]\d+)*)(?![^\W_])")
 _DIRECTION = lazy_regex(r"(?i)\.(?:(?P<up>up|do)|down|undo|rollback)(?:\.|\Z)")
+_TELLING_START = lazy_regex(r"[VvUB]?\d|R__|(?:before|after)Migrate|migration|up|down")
+"""How the name of a migration starts, unless it has one of the `_MARKS`. Every refresh asks about every file."""
+_MARKS = frozenset({LIQUIBASE, IN_PARTS})
 _UNDO_FOLDERS = frozenset({"down", "undo", "rollback", "rollbacks", "revert"})
 _OTHER_LANGUAGES = frozenset(
     {".java", ".kt", ".scala", ".groovy", ".go", ".py", ".rb", ".js", ".mjs", ".cjs", ".ts", ".php", ".cs", ".rs"}
@@ -128,7 +131,10 @@ def is_changelog(entry: Entry) -> bool:
 
 def as_migration(entry: Entry) -> tuple[Migration, bool] | None:
     """What a file would be as a migration, and whether it shows that it is one. If not, its neighbours may."""
-    *folders, name = entry.file.replace("\\", "/").split("/")
+    name = entry.path.replace("\\", "/").rpartition("/")[2]
+    if not _TELLING_START.match(name) and _MARKS.isdisjoint(entry.notes):
+        return None
+    folders = entry.file.replace("\\", "/").split("/")[:-1]
     stem = posixpath.splitext(name)[0]
     # Folders above the workspace say nothing about it.
     nearby = folders[-min(2, entry.path.count("/") + 1) :]

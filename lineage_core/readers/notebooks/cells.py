@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.mapped_text import MappedText, Shown
-from lineage_core.readers.notebooks.claims import JUPYTEXT_HEADER
+from lineage_core.readers.notebooks.claims import JUPYTEXT_HEADER, PLATFORM_LINE
 
 PYTHON, SQL = "python", "sql"
 PROSE = frozenset({"md", "md-sandbox", "markdown", "html", "latex", "svg", "raw", "skip"})
@@ -21,7 +21,6 @@ _HEADING = lazy_regex(
 _SEPARATOR = lazy_regex(
     r"(?m)^(?:#|--|//) (?:COMMAND -{5,}|(?P<kind>CELL|MARKDOWN|METADATA|PARAMETERS CELL) \*{5,})[ \t]*$"
 )
-_PLATFORM = lazy_regex(r"\s*(?:#|--|//) (Databricks|Fabric|Synapse Analytics) notebook source.*")
 _COMMENT_SIGN = lazy_regex(r"(?m)^(#|--|//) ?(?:MAGIC\b|COMMAND -|[\w ]+ notebook source)")
 _LANGUAGE_BY_COMMENT = {"#": PYTHON, "--": SQL, "//": "scala"}
 _MAGIC_MARK = lazy_regex(r"(?m)^(?:#|--|//)[ \t]*MAGIC\b ?")
@@ -79,7 +78,12 @@ def is_heading(line: str) -> bool:
 
 def is_whole_notebook(text: str) -> bool:
     """Whether text is more than a piece of one cell."""
-    marks = _HEADING.match(text), _PLATFORM.match(text), _SEPARATOR.search(text), JUPYTEXT_HEADER.search(text, 0, 1_000)
+    marks = (
+        _HEADING.match(text),
+        PLATFORM_LINE.match(text),
+        _SEPARATOR.search(text),
+        JUPYTEXT_HEADER.search(text, 0, 1_000),
+    )
     return any(marks)
 
 
@@ -87,7 +91,7 @@ def platform_of(text: str) -> str:
     """What runs a source notebook: "databricks", "fabric", or "tsql" for Fabric's warehouse. Jupyter has no name."""
     if _HEADING.match(text) or JUPYTEXT_HEADER.search(text, 0, 1_000):
         return ""
-    first_line = _PLATFORM.match(text)
+    first_line = PLATFORM_LINE.match(text)
     if first_line is None or first_line[1] == "Databricks":
         return "databricks"
     return "tsql" if _WAREHOUSE.search(text) else "fabric"
@@ -145,7 +149,7 @@ def _listed_cells(file: MappedText) -> Iterator[NotebookCell]:
 
 def _source_cells(file: MappedText, language: str) -> Iterator[NotebookCell]:
     """Databricks puts a line between two cells. Fabric puts one above each, and above its metadata."""
-    first_line = _PLATFORM.match(file.text)
+    first_line = PLATFORM_LINE.match(file.text)
     number = 0
     for mark, code in _divided(file.slice(first_line.end() if first_line else 0), _SEPARATOR):
         kind = mark["kind"] if mark else None

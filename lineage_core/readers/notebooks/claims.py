@@ -13,7 +13,8 @@ SYNAPSE = "synapse notebook"
 SYNAPSE_SIGNATURE = r'(?s)\A\s*\{\s*"name"\s*:.{0,300}?"properties"\s*:\s*\{.{0,2000}?"nbformat"\s*:\s*\d'
 
 JUPYTEXT_HEADER = lazy_regex(r"(?m)^# ---\n(?:#.*\n){0,5}?# jupyter:$")
-_FIRST_LINE = lazy_regex(r"\s*(?:#|--|//) (?:Databricks|Fabric|Synapse Analytics) notebook source")
+PLATFORM_LINE = lazy_regex(r"\s*(?:#|--|//) (Databricks|Fabric|Synapse Analytics) notebook source.*")
+"""The first line of a notebook that is saved as source, with the platform's name."""
 _CELL_MARK = lazy_regex(r"(?m)^(?:#|--) (?:MAGIC %%?\w|COMMAND -{10}$)")
 
 
@@ -34,6 +35,6 @@ class NotebookClaims(Claims):
 
     def recognises(self, start: str) -> bool:
         """It has a platform's first line, its marks on cells, or jupytext's header."""
-        if _FIRST_LINE.match(start) or JUPYTEXT_HEADER.search(start, 0, 1_000):
+        if PLATFORM_LINE.match(start) or JUPYTEXT_HEADER.search(start, 0, 1_000):
             return True
         return (" MAGIC %" in start or " COMMAND -" in start) and _CELL_MARK.search(start) is not None

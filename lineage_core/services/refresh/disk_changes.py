@@ -100,7 +100,7 @@ class StoredFiles:
         formats = {label: (file.stamp, "") for label, file in self._skipped.items()}
         formats |= {label: (state.stamp, state.format) for label, state in self._read.items()}
         try:
-            inventory = take_inventory(self._workspace.paths, remembered=Remembered(self._options.sorted_by, formats))
+            inventory = take_inventory(self._workspace.paths, remembered=Remembered(self._options, formats))
             return self._surveyed(inventory)
         except InputError as error:
             # The settings are broken, or a path has gone. A refresh will say so.

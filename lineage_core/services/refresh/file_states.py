@@ -31,7 +31,7 @@ class Surveyor:
     """Works out the state of the files that have a reader. `dialect` is the one that the command gave, if any."""
 
     def __init__(self, inventory: Inventory, dialect: str) -> None:
-        self._settings, self._flag = inventory.settings, dialect
+        self._settings, self._stamps, self._flag = inventory.settings, inventory.stamps, dialect
         self._dialects = {
             root: [(glob_matcher([glob]), name) for glob, name in settings.dialects.items()]
             for root, settings in inventory.settings.items()
@@ -50,6 +50,8 @@ class Surveyor:
         """The file's settings and a digest of them."""
         if entry.root not in self._settings:  # The settings named it, elsewhere.
             return Settings(), ""
+        if not self._dialects[entry.root] and not self._variables[entry.root]:
+            return self._variant(entry.root, self._flag or self._settings[entry.root].dialect, ())
         by_glob = [name for globs, name in self._dialects[entry.root] if globs.match_file(entry.path)]
         from_settings = by_glob[-1] if by_glob else self._settings[entry.root].dialect
         matching = tuple(glob for glob, files in self._variables[entry.root].items() if files.match_file(entry.path))
@@ -76,11 +78,11 @@ class Surveyor:
         settings, digest = self._applying(entry)
         reader = reader_named(entry.format)
         version = f"{__version__}/{entry.format}/{reader.version if reader else 0}"
-        stamp, size = stamp_of(entry.file)
-        state = FileState(entry.label, entry.root, entry.path, entry.format, stamp, "", size, digest, version)
+        stamp, size = self._stamps.get(entry.label) or stamp_of(entry.file)
         comparable = known and (known.root, known.settings, known.reader) == (entry.root, digest, version)
         if known and comparable and stamp and known.stamp == stamp:
             return known
+        state = FileState(entry.label, entry.root, entry.path, entry.format, stamp, "", size, digest, version)
         # A file that cannot be opened gets its diagnostic when it is read.
         with suppress(InputError):
             data = load_bytes(entry, settings)

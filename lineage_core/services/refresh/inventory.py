@@ -7,6 +7,7 @@ import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from lineage_core.services.refresh.listing import FolderListing, ListedFile, lis
 from lineage_core.services.refresh.stamps import stamp_of
 from lineage_core.services.refresh.unread.kinds import Kind, kind_of
 from lineage_core.store import Skip, SkippedFile
+from lineage_core.store.records import Options
 
 _HEAD_BYTES = 65_536
 _NOT_SOURCES = (SETTINGS_FILE, ".gitignore")
@@ -32,7 +34,8 @@ _NOT_SOURCES = (SETTINGS_FILE, ".gitignore")
 class Remembered(NamedTuple):
     """What the last inventory made of each file. While a file's stamp is the same, it need not be opened again."""
 
-    sorted_by: str
+    options: Options
+    """They have the digests of what its verdicts rested on."""
     formats: Mapping[str, tuple[str, str]]
     """By label: the file's stamp, and its format or nothing."""
 
@@ -52,6 +55,10 @@ class Inventory:
     """Folders that could not be listed, with the cause."""
     sorted_by: str = ""
     """A digest of all that decides what becomes of a file, besides the file itself."""
+    laid_out_by: str = ""
+    """With it, a digest of the paths and of the files that say which others are read, such as each .gitignore."""
+    stamps: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """By label, the `stamp_of` each file that has been looked at, so that nobody need ask the system again."""
 
 
 def take_inventory(paths: Sequence[Path], *, confined: bool = False, remembered: Remembered | None = None) -> Inventory:
@@ -63,12 +70,13 @@ def take_inventory(paths: Sequence[Path], *, confined: bool = False, remembered:
     inventory = Inventory(settings={str(root): load_settings(root) for root in dict.fromkeys(roots)})
     listings = {path: list_folder(path, inventory.settings[str(path)].exclude) for path in paths if path in roots}
     inventory.sorted_by = _digest_of_rules(inventory.settings, listings)
-    formats = remembered.formats if remembered and remembered.sorted_by == inventory.sorted_by else {}
+    inventory.laid_out_by = _digest_of_layout(paths, listings)
+    formats = remembered.formats if remembered and _is_sorted_alike(inventory, remembered.options) else {}
     prefixes = _label_prefixes(roots)
     entries: dict[str, Entry] = {}
     skipped: dict[str, SkippedFile] = {}
     for path, root in zip(paths, roots, strict=True):
-        sorter = _Sorter(root, prefixes[root], list(listings), formats)
+        sorter = _Sorter(root, prefixes[root], list(listings), formats, inventory.stamps)
         if path in listings:
             sorter.sort(listings[path])
             inventory.unlisted += [(sorter.entry(folder), cause) for folder, cause in listings[path].unlisted]
@@ -98,6 +106,15 @@ def _digest_of_rules(settings: Mapping[str, Settings], listings: Mapping[Path, F
     return hashlib.sha256(msgspec.json.encode([__version__, readers, settings, projects])).hexdigest()[:16]
 
 
+def _digest_of_layout(paths: Sequence[Path], listings: Mapping[Path, FolderListing]) -> str:
+    files = [sorted(listing.layout_files.items()) for listing in listings.values()]
+    return hashlib.sha256(repr([paths, files]).encode(errors="replace")).hexdigest()[:16]
+
+
+def _is_sorted_alike(inventory: Inventory, before: Options) -> bool:
+    return (inventory.sorted_by, inventory.laid_out_by) == (before.sorted_by, before.laid_out_by)
+
+
 def _files_named_in(settings_by_root: Mapping[str, Settings]) -> Iterator[Path]:
     """SAS's autoexec file and the files in its autocall folders, which may lie outside the workspace."""
     for root, settings in settings_by_root.items():
@@ -121,8 +138,16 @@ def _label_prefixes(roots: Sequence[Path]) -> dict[Path, str]:
 class _Sorter:
     """Sorts the files under one root into those that a reader takes and those that are skipped."""
 
-    def __init__(self, root: Path, prefix: str, folders: list[Path], formats: Mapping[str, tuple[str, str]]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        prefix: str,
+        folders: list[Path],
+        formats: Mapping[str, tuple[str, str]],
+        stamps: dict[str, tuple[str, int]],
+    ) -> None:
         self._root, self._prefix, self._folders, self._formats = root, prefix, folders, formats
+        self._top, self._stamps = str(root), stamps
         self._tools = tool_claims()
         self._projects: Mapping[str, list[str]] = {}
         self.entries: list[Entry] = []
@@ -130,8 +155,8 @@ class _Sorter:
 
     def entry(self, path: str, reader: Reader | None = None) -> Entry:
         if reader is None:
-            return Entry(self._prefix + path, str(self._root), path)
-        return Entry(self._prefix + path, str(self._root), path, reader.name, role=reader.role)
+            return Entry(self._prefix + path, self._top, path)
+        return Entry(self._prefix + path, self._top, path, reader.name, role=reader.role)
 
     def add_named_file(self, path: Path) -> Entry:
         if not path.is_file():
@@ -151,11 +176,20 @@ class _Sorter:
             obstacle = self._obstacle(path, reason)
             self._skip(path, reason, may_be_code=bool(obstacle), obstacle=obstacle)
         for file in listing.files:
-            self.entries.append(self.entry(file.path, self._take(file)))
+            self.entries.append(self.entry(file.path, self._same_reader(file.path) or self._take(file)))
+
+    def _same_reader(self, path: str) -> Reader | None:
+        """The reader that took the file last time, if the file is as it was then."""
+        label = self._prefix + path
+        stamp, file_format = self._formats.get(label, ("", ""))
+        if not stamp or not file_format:
+            return None
+        self._stamps[label] = stamp_of(f"{self._top}/{path}")
+        return reader_named(file_format) if self._stamps[label][0] == stamp else None
 
     def _skip(self, path: str, reason: Skip, **known: Any) -> None:
         path = path.encode(errors="replace").decode()
-        self.skipped.append(SkippedFile(self._prefix + path, str(self._root), path, reason, **known))
+        self.skipped.append(SkippedFile(self._prefix + path, self._top, path, reason, **known))
 
     def _obstacle(self, path: str, reason: Skip) -> str:
         """What keeps us from something that may hold code. A link to another place in the workspace hides nothing."""
@@ -189,11 +223,13 @@ class _Sorter:
 
     def _claimant(self, path: str, usual: Reader | None, start: _FileStart) -> Reader | None:
         """The first reader that claims the file for where it lies."""
+        in_no_project, usual_format = FileInProjects(self._root, path, ()), usual.name if usual else ""
         for name, claims in self._tools.items():
-            claim = claims.claim(self._in_projects_of(name, path), usual.name if usual else "")
+            file = self._in_projects_of(name, path) if name in self._projects else in_no_project
+            claim = claims.claim(file, usual_format)
             if claim is Claim.BY_CONTENT and (usual or kind_of(path) is Kind.CODE):
                 known = start.known_format()
-                is_claimed = claims.recognises(start.text()) if known is None else known == name
+                is_claimed = claims.recognises(start.ascii_text()) if known is None else known == name
             else:
                 is_claimed = claim is Claim.YES
             if is_claimed:
@@ -252,15 +288,23 @@ class _FileStart:
 
     def text(self) -> str:
         if self._text is None:
-            self._text = self._read()
+            self._text = self._decoded()
         return self._text
 
-    def _read(self) -> str:
+    def ascii_text(self) -> str:
+        """As `text` in its ASCII characters. Those need no detection, unless zeros show that they may be wider."""
+        return self.text() if b"\0" in self._data else decode_start(self._data, "utf-8")
+
+    @cached_property
+    def _data(self) -> bytes:
         try:
-            with self._entry.location.open("rb") as file:
-                data = file.read(_HEAD_BYTES)
+            with open(self._entry.file, "rb") as file:  # noqa: PTH123 - this runs for every new file
+                return file.read(_HEAD_BYTES)
         except OSError:
-            return ""
+            return b""
+
+    def _decoded(self) -> str:
+        data = self._data
         # A crash can leave a run of zeros in a log. It is still a log, and its reader must report the damage.
         start = data.partition(b"\0\0\0")[0]
         encoding = encoding_of_start(start)

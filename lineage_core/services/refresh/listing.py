@@ -1,10 +1,11 @@
-"""Listing a folder: its files, and what is passed over by its name or place alone. Only .gitignore files are opened."""
+"""Listing a folder: its files, and what is passed over by its name or place alone. No source is opened."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".venv", "__pycache__", "node_modules", "site-packages", ".terraform"}
     | {".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".idea", ".vs", ".vscode", ".gradle"}
 )
+_GITIGNORE = ".gitignore"
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _OUTPUT_FOLDERS = frozenset({"target", "build", "dist", "out", "bin", "obj", "site", "_build", "htmlcov"})
 _BUILD_FILES = (
@@ -27,7 +29,24 @@ _BUILD_FILES = (
     *("pyproject.toml", "setup.py", "conf.py", ".csproj", ".sqlproj", ".dtproj", ".dwproj", ".smproj", ".rptproj"),
 )
 
-_Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
+
+class _IgnoreFile:
+    """A .gitignore. Its patterns are compiled on first use, which a refresh of unchanged files may never come to."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    @cached_property
+    def rules(self) -> GitIgnoreSpec:
+        """Like git, this passes over a line that is no pattern and a file that is not text."""
+        try:
+            lines = decode(self._content).text.split("\n")
+        except InputError:
+            lines = []
+        return glob_matcher([line for line in lines if _is_glob(line)])
+
+
+_Ignores = tuple[tuple[str, _IgnoreFile], ...]
 """Each .gitignore above a folder, outermost first, with the path of the folder that it stands in."""
 
 
@@ -54,6 +73,8 @@ class FolderListing:
     """Folders that could not be listed, with the cause."""
     projects: dict[str, list[str]] = field(default_factory=dict)
     """By the name of a reader that has `claims`: the folders that are its tool's projects, each before those in it."""
+    layout_files: dict[str, bytes] = field(default_factory=dict)
+    """By path, the content of each .gitignore and of each project's `Claims.layout_file`."""
 
 
 def glob_matcher(globs: Sequence[str]) -> GitIgnoreSpec:
@@ -79,10 +100,15 @@ def list_folder(root: Path, exclude: Sequence[str]) -> FolderListing:
         if inside and not beside.isdisjoint(_MARKS_OF_AN_ENVIRONMENT):
             listing.skipped.append((inside, Skip.TOOL_FOLDER))
             continue
-        ignores += tuple((inside, _ignore_rules(item)) for item in items if item.name == ".gitignore")
+        for item in items:
+            if item.name == _GITIGNORE:
+                listing.layout_files[inside + item.name] = rules = b"" if item.is_symlink() else _content(item.path)
+                ignores += ((inside, _IgnoreFile(rules)),)
         for name, claims in tools.items():
             if claims.is_project(beside):
                 listing.projects.setdefault(name, []).append(inside)
+                if claims.layout_file and inside + claims.layout_file not in listing.layout_files:
+                    listing.layout_files[inside + claims.layout_file] = _content(f"{root}/{inside}{claims.layout_file}")
         for item in items:
             is_folder = os.path.isdir(item) if item.is_symlink() else item.is_dir()  # noqa: PTH112 - links can loop
             path = f"{inside}{item.name}/" if is_folder else inside + item.name
@@ -109,7 +135,7 @@ def _reason_to_skip(
         return Skip.LINK
     if not item.is_dir() and not item.is_file():
         return Skip.DEVICE
-    if item.name != item.name.encode(errors="replace").decode():
+    if not item.name.isascii() and item.name != item.name.encode(errors="replace").decode():
         return Skip.BAD_NAME
     return None
 
@@ -119,13 +145,12 @@ def _is_build_output(folder: str, path: str, beside: Collection[str], ignores: _
     return folder in _OUTPUT_FOLDERS and any(name.endswith(_BUILD_FILES) for name in beside) and _ignored(path, ignores)
 
 
-def _ignore_rules(item: os.DirEntry[str]) -> GitIgnoreSpec:
-    """Like git, this passes over a line that is no pattern and a file that cannot be read."""
+def _content(file: str) -> bytes:
+    """Nothing, if it is no plain file or cannot be read."""
     try:
-        lines = decode(Path(item).read_bytes()).text.split("\n") if item.is_file(follow_symlinks=False) else []
-    except (OSError, InputError):
-        lines = []
-    return glob_matcher([line for line in lines if _is_glob(line)])
+        return Path(file).read_bytes() if Path(file).is_file() else b""
+    except OSError:
+        return b""
 
 
 def _is_glob(line: str) -> bool:
@@ -138,5 +163,5 @@ def _is_glob(line: str) -> bool:
 
 def _ignored(path: str, ignores: _Ignores) -> bool:
     """The innermost .gitignore that has an opinion decides."""
-    verdicts = (rules.check_file(path.removeprefix(folder)).include for folder, rules in reversed(ignores))
+    verdicts = (file.rules.check_file(path.removeprefix(folder)).include for folder, file in reversed(ignores))
     return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -37,11 +37,14 @@ def series_among(entries: Iterable[Entry], settings: Mapping[str, Settings]) -> 
         source = _opened(entry, settings[entry.root])
         return source.text.text if source else ""
 
-    return find_series(
-        [entry for entry in entries if entry.root in settings and not ignored[entry.root].match_file(entry.path)],
-        lambda entry: outermost_named(entry.root, posixpath.dirname(entry.path)),
-        text_of,
-    )
+    def named_folder(entry: Entry) -> str:
+        has_names = settings[entry.root].migrations.folders
+        return outermost_named(entry.root, posixpath.dirname(entry.path)) if has_names else ""
+
+    usable = [entry for entry in entries if entry.root in settings]
+    if any(given.migrations.ignore for given in settings.values()):
+        usable = [entry for entry in usable if not ignored[entry.root].match_file(entry.path)]
+    return find_series(usable, named_folder, text_of)
 
 
 def _opened(entry: Entry, settings: Settings) -> SourceFile | None:
