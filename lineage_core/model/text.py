@@ -24,6 +24,8 @@ _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"
 _CTRL_Z = "\x1a"
 """DOS tools, such as `copy a.sql+b.sql`, end a file with it."""
 
+_TEXT_BYTES = b"\t\n\r" + bytes(range(0x20, 0x7F)) + bytes(range(0x80, 0x100))
+
 _MOST_DETECTIONS = 100_000
 _DETECTED: dict[bytes, str | None] = {}
 """Encodings by the digest of the bytes. A file is sorted, surveyed and read, and a module is read by each importer."""
@@ -140,6 +142,8 @@ def _text_of(data: bytes, encoding: str, errors: str, *, final: bool) -> str:
 
 def encoding_of_start(data: bytes) -> str | None:
     """The encoding of a file, or of its first bytes, which may end inside a character. None if they are not text."""
+    if data and data.isascii() and not _has_control_bytes(data):
+        return "ascii"  # Nothing is left to guess, and asking would be a tenth of the time of an analysis.
     digest = hashlib.sha256(data).digest()
     with suppress(KeyError):
         return _DETECTED[digest]
@@ -149,8 +153,14 @@ def encoding_of_start(data: bytes) -> str | None:
     return encoding
 
 
+def _has_control_bytes(data: bytes) -> bool:
+    return bool(data.translate(None, _TEXT_BYTES))
+
+
 def _detect(data: bytes) -> str | None:
     import chardet  # Slow to import, and queries never need it.
 
     data = data.replace(_CTRL_Z.encode(), b" ")  # chardet takes it for a sign of binary data.
+    if data[:1].isalpha() and not _has_control_bytes(data):
+        data = b" " + data  # Otherwise a header such as `BMI,âge` passes for the magic number of a bitmap.
     return chardet.detect(data, max_bytes=len(data) or 1, compat_names=False, include_encodings=_CANDIDATES)["encoding"]

@@ -1,9 +1,12 @@
 """Names in files that are not Unicode are read right, and an answer admits where that rests on a guess."""
 
+import random
+
+import chardet
 import pytest
 
 from lineage_core.model import InputError
-from lineage_core.model.text import decode, decode_start
+from lineage_core.model.text import decode, decode_start, encoding_of_start
 
 NAMES = [
     ("cp1251", "заказы", "сумма"),
@@ -86,6 +89,19 @@ def test_binary_data_is_not_text():
     assert decode_start(bytes(range(256))) == ""
     with pytest.raises(InputError, match="not a text file"):
         decode(bytes(range(256)))
+
+
+def test_plain_ascii_is_what_the_detector_would_call_it():
+    chance = random.Random(1)
+    for _ in range(200):
+        data = b"-- " + bytes(chance.choices([9, 10, 13, *range(32, 127)], k=chance.randrange(400)))
+        assert encoding_of_start(data) == chardet.detect(data, include_encodings=["ascii", "cp1252"])["encoding"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["BMI,age\n", "MZ_ID,größe\n", "PAR1,durée\n", "ID3,name\n"])
+def test_text_that_starts_like_a_binary_format_is_text(text, encoding):
+    assert decode(text.encode(encoding)).text == text
 
 
 def test_the_error_for_a_wrong_setting_names_the_line():
