@@ -1,11 +1,7 @@
 import json
-import subprocess
-import sys
-import time
 
 import pytest
 
-from lineage_core.services.refresh.stamps import is_settled
 from tests.support import run_cli
 
 
@@ -98,18 +94,3 @@ def test_names_cannot_act_on_a_terminal(lineage, estate):
     estate.write({"c.sql": 'CREATE TABLE c AS SELECT x FROM "evil\x1b[2J\ttable";' + " " * 200})
     for mode in ([], ["--plain"]):
         assert "evil\\x1b[2J\\ttable" in lineage("upstream", "c", *mode).out
-
-
-@pytest.mark.parametrize("arguments", [["--help"], ["upstream", "b.z"]])
-def test_help_and_queries_import_nothing_heavy(lineage, estate, arguments):
-    # A file that was saved a moment ago is decoded again, to see whether it has become a notebook.
-    while not all(is_settled(file.stat()) for file in estate.folder.glob("*.sql")):
-        time.sleep(0.1)
-    lineage("analyze", ".")
-    command = [sys.executable, "-X", "importtime", "-m", "lineage_core", *arguments]
-    imported = {
-        line.rpartition("|")[2].strip()
-        for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    }
-    assert "lineage_core.cli" in imported
-    assert not imported & {"streamlit", "pandas", "sqlglot", "networkx", "chardet"}

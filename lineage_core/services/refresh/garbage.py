@@ -16,6 +16,12 @@ def tune_for_short_process() -> None:
     atexit.register(gc.freeze)
 
 
+def tune_for_worker() -> None:
+    """Collect seldom, and never among what the worker inherits: looking at a forked page would copy it."""
+    gc.set_threshold(*THRESHOLDS)
+    gc.freeze()
+
+
 def rare_collections() -> AbstractContextManager[None]:
     """Within this context, the garbage collector seldom runs."""
     return _thresholds(*THRESHOLDS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import multiprocessing
 import os
 import sys
@@ -11,18 +10,21 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from pebble import ProcessExpired, ProcessPool
+from pebble import CONSTS, ProcessExpired, ProcessPool
 
 from lineage_core.model import Settings
 from lineage_core.readers import Catalog, reader_named
 from lineage_core.services.refresh.cached_readings import Reading
-from lineage_core.services.refresh.garbage import THRESHOLDS
+from lineage_core.services.refresh.garbage import tune_for_worker
 from lineage_core.services.refresh.reading import failed_reading, read_batch
 from lineage_core.store import FileState
 
 _File = tuple[FileState, Settings]
 
 _QUEUED_PER_WORKER = 3
+
+# A pool that is stopped sleeps out its last look at the workers. Pebble's 0.1 s is as long as reading a few files.
+CONSTS.sleep_unit = 0.02
 
 _catalog = Catalog(())
 """A worker's copy, sent once rather than with every file."""
@@ -31,7 +33,7 @@ _catalog = Catalog(())
 def _start_worker(catalog: Catalog) -> None:
     global _catalog
     _catalog = catalog
-    gc.set_threshold(*THRESHOLDS)
+    tune_for_worker()
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache, lru_cache
 
 from lineage_core.model import UnknownName
 from lineage_core.readers.placeholders import has_placeholder, revealed, table_pattern
@@ -314,10 +315,25 @@ def _read(script: Script, statement: SqlText) -> None:
     _read_by_its_start(script, statement)
 
 
+@lru_cache(maxsize=256)
+def _forms_starting(letters: str) -> list[tuple[re.Pattern[str], _Reader]]:
+    """The forms that may fit a statement with these first two letters. The others need not even be compiled."""
+    return [(form(pattern), reader) for pattern, reader in _FORMS if _first_letters(pattern) in ("", letters)]
+
+
+@cache
+def _first_letters(pattern: str) -> str:
+    """The two letters with which every match of a form starts; nothing if the pattern does not plainly say."""
+    outside = re.sub(r"\\.|\[[^\]]*\]", "", pattern)
+    while "(" in outside:
+        outside = re.sub(r"\([^()]*\)", "", outside)
+    return pattern[:2] if re.match("[A-Z]{3}", pattern) and "|" not in outside else ""
+
+
 def _read_by_its_start(script: Script, statement: SqlText) -> None:
     flat, procedural = statement.flat, script.context.procedural
-    for pattern, reader in _FORMS:
-        if match := form(pattern).match(flat):
+    for pattern, reader in _forms_starting(flat[:2]):
+        if match := pattern.match(flat):
             reader(script, statement, match)
             script.constraint_changes += constraint_changes(script, statement)
             return
