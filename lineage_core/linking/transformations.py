@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from lineage_core.linking.bystanders import NO_BYSTANDERS, bystanders_of
 from lineage_core.linking.renames import Renames
 from lineage_core.linking.resolver import Resolver
 from lineage_core.linking.shapes import Feed
@@ -29,6 +30,7 @@ from lineage_core.model import (
 )
 from lineage_core.model.facts import ADDING_ROWS, DEFINING, SUPPLYING
 from lineage_core.model.flow import Flow, Part, Relation, Use
+from lineage_core.model.flow_runs import spelled_out
 from lineage_core.model.names import Fold
 from lineage_core.store.columns import ROWS_KEY
 from lineage_core.store.fact_writer import FactWriter
@@ -44,9 +46,15 @@ class ResolvedOperation:
     """The column flow of a program's operation number `ordinal`, counted from 0."""
 
     ordinal: int
-    flow: Flow
+    short_flow: Flow
+    """As it is stored, which may be with runs of columns."""
     uses: dict[int, Use]
     """For each of the flow's inputs and outputs, by its position among the relations."""
+
+    @property
+    def flow(self) -> Flow:
+        """With a slot for every column."""
+        return spelled_out(self.short_flow)
 
 
 @dataclass
@@ -87,7 +95,8 @@ class ColumnPass:
         by_ordinal = {operation.ordinal: operation for operation in resolved}
         for ordinal in reversed(range(len(operations))):
             if operation := by_ordinal.get(ordinal):
-                operation.flow = renames.carried_back(operations[ordinal], operation.flow) or operation.flow
+                carried = renames.carried_back(operations[ordinal], operation.flow)
+                operation.short_flow = carried or operation.short_flow
             else:
                 renames.carried_back(operations[ordinal], None)
         self.diagnostics += reversed(renames.diagnostics)
@@ -104,7 +113,13 @@ class ColumnPass:
             (w, a) for w, a in zip(operation.outputs, bound.outputs, strict=True) if a and w.mode is not Mode.DROP
         ]
         inputs = [*bound.inputs, *(access.previous for _, access in outputs if access.previous)]
-        relations = [(_relation(Part.INPUT, a), cased.input(a.asset)) for a in inputs]
+        layouts = [cased.input(access.asset) for access in inputs]
+        is_plain = scopes and not cased.has_twins and len(inputs) == len(bound.inputs)
+        bystanders = bystanders_of(operation, layouts) if is_plain else NO_BYSTANDERS
+        relations = [
+            (_relation(Part.INPUT, access), bystanders.narrowed(layout))
+            for access, layout in zip(inputs, layouts, strict=True)
+        ]
         resolver = Resolver(scopes, relations, self.fold)
         uses = {len(scopes) + n: Use.READ for n in range(len(inputs))}
         guessed = {len(scopes) + n for n, access in enumerate(inputs) if access.inferred}
@@ -119,7 +134,7 @@ class ColumnPass:
                 sources = range(len(bound.inputs)) if write.sources is None else write.sources
                 _link_blindly(target, sources, has_plan=bool(scopes))
             if write.name.temporary or write.mode in DEFINING or write.mode is Mode.ALTER:
-                changed[access.asset] = cased.layout(access.asset, after)
+                changed[access.asset] = cased.layout(access.asset, bystanders.widened(after))
             if target.doubt:
                 message = f"Columns are written to {write.name} by position, but {target.doubt}."
                 self._report(operation, "unknown-layout", Severity.WARNING, message, operation.span)
@@ -140,7 +155,7 @@ class ColumnPass:
         self.layouts |= changed
         for name, span in resolver.missing.items():
             self._report(operation, "unknown-column", Severity.WARNING, f"{MISSING_COLUMN}{name}.", span)
-        return ResolvedOperation(ordinal, flow, uses)
+        return ResolvedOperation(ordinal, replace(flow, runs=bystanders.names), uses)
 
     def _doubts_target(self, operation: Operation, write: Write, resolver: Resolver) -> bool:
         """Report the columns that an update of joined tables may set in another table than the one that it writes.
@@ -220,12 +235,13 @@ def _use_of(write: Write) -> Use:
 def materialize_columns(facts: FactWriter, first_row: int, resolved: Sequence[ResolvedOperation], fold: Fold) -> None:
     """Store a program's column flows, and index them by column, inside the refresh's transaction."""
     for operation in resolved:
-        if operation.flow.links or operation.flow.star_only or any(slot.name for slot in operation.flow.slots):
+        flow = operation.short_flow
+        if flow.links or flow.star_only or any(slot.name for slot in flow.slots):
             facts.add_flow(first_row + operation.ordinal, operation.flow, _uses(operation, fold))
 
 
 def _uses(resolved: ResolvedOperation, fold: Fold) -> Iterator[tuple[str, str, Use, str, int, bool]]:
-    uses, relations = resolved.uses, resolved.flow.relations
+    uses, relations = resolved.uses, resolved.short_flow.relations
     for slot in resolved.flow.slots:
         if slot.relation in uses:
             use, asset = uses[slot.relation], relations[slot.relation]

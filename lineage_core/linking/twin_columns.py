@@ -61,6 +61,11 @@ class CasedOperation:
             derivations, outputs = respelled((operation.derivations, operation.outputs), quoted)
             self.operation = replace(operation, derivations=derivations, outputs=outputs)
 
+    @property
+    def has_twins(self) -> bool:
+        """Whether two spellings of some column's name meet here."""
+        return bool(self._contested)
+
     def _key(self, name: str, listed_twins: Collection[str]) -> str:
         if not self._case.plain and Case.QUOTED.key(name) in listed_twins:
             return Case.QUOTED.key(name)

@@ -97,6 +97,9 @@ class Flow(Record, frozen=True):
     """Readings that lost to a likelier one. In `SELECT a + 1 AS b, b * 2 AS c FROM t`, `b` is taken for the alias
     while the columns of `t` are unknown. Whoever asks what depends on `t.b` says that it exists, so these links are
     followed downstream. Upstream they would invent a column, and the likelier reading is marked inferred instead."""
+    runs: tuple[tuple[str, ...], ...] = ()
+    """Names of columns that all fare alike, of which only the first has slots. A store's readers get none of these,
+    since `spelled_out` has given slots to the others."""
 
 
 class ProgramPosition(Record, frozen=True):
