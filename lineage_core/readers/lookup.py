@@ -20,6 +20,7 @@ from lineage_core.readers.headers import HEAD_BYTES, header_of
 from lineage_core.readers.notebooks.claims import JUPYTER_SUFFIX, SYNAPSE, is_saved_as_json
 from lineage_core.readers.notebooks.jupyter import listing_of
 from lineage_core.readers.stated import storable
+from lineage_core.readers.statement_cache import StatementCache
 
 _MEGABYTE = 1_000_000
 
@@ -136,6 +137,11 @@ class Lookup:
     def program(self) -> SourceFile:
         """The file that is being read."""
         return self._program
+
+    @cached_property
+    def statement_cache(self) -> StatementCache:
+        """What the statements of the SQL files that the program runs gave before."""
+        return self._catalog.statement_cache(next(iter(self.sources)))
 
     @contextmanager
     def running(self, file: SourceFile | None, settings: Settings, folder: str = "") -> Iterator[None]:

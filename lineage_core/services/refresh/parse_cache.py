@@ -24,6 +24,7 @@ from lineage_core.services.refresh.cached_readings import (
     Reading,
     ReadingSummary,
 )
+from lineage_core.services.refresh.drivers import Drivers, helped
 from lineage_core.services.refresh.file_states import Surveyor
 from lineage_core.services.refresh.inventory import Inventory
 from lineage_core.services.refresh.listing import glob_matcher
@@ -76,7 +77,7 @@ class CacheRefresh:
         wanted = [label for label in stale if label in selected]
         self._total = len(wanted)
         # Files that may include others go first, so that an included file is not read as a program too.
-        self._read([label for label in wanted if INCLUDES in states[label].notes], jobs)
+        self._read_includers([label for label in wanted if INCLUDES in states[label].notes], jobs, rebuild=rebuild)
         plain = [label for label in wanted if INCLUDES not in states[label].notes]
         self._read(plain, jobs, skip=self._included(outdated=set(plain)))
 
@@ -166,6 +167,45 @@ class CacheRefresh:
         self.parsed = list(dict.fromkeys(self.parsed))
         return {label for series in all_series for label in series.labels} - firsts
 
+    def _read_includers(self, wanted: Sequence[str], jobs: int, *, rebuild: bool) -> None:
+        """The outermost go first, so that a driver that another one runs is not also read alone."""
+        if not wanted:
+            return
+        drivers = Drivers(self._states)
+        nested = drivers.nested()
+        self._read_drivers([label for label in wanted if label not in nested], drivers, jobs, rebuild=rebuild)
+        outermost = (summary for label, summary in self.summaries.items() if label in drivers and label not in nested)
+        covered = nested.intersection(label for summary in outermost for label in summary.included)
+        # A cold run has no reading of these, so one that is left from the time when they stood alone must go.
+        self.cache.forget(covered & self.summaries.keys())
+        for label in covered:
+            self.summaries.pop(label, None)
+        alone = nested - covered
+        self._read_drivers([label for label in wanted if label in alone], drivers, jobs, rebuild=rebuild)
+
+    def _read_drivers(self, labels: Sequence[str], drivers: Drivers, jobs: int, *, rebuild: bool) -> None:
+        """Each starts from the statements of its last reading. One that has much else to parse gets helpers."""
+        catalog = self._catalog
+        catalog.earlier_statements = {} if rebuild else self.cache.statements(filter(self._is_read_alike, labels))
+        large = [label for label in labels if drivers.needs_help(label, self._kept_files(label))] if jobs else []
+        with helped(catalog, [(label, self.surveyor.settings(catalog.entries[label])) for label in large], jobs):
+            self._read(labels, jobs)
+        catalog.earlier_statements = {}
+
+    def _kept_files(self, driver: str) -> set[str]:
+        """Those whose statements a driver should find cached. An edit of the driver itself moves the calls of them."""
+        if driver not in self._catalog.earlier_statements:
+            return set()
+        summary = self.summaries[driver]
+        sources = zip(summary.labels, summary.sources, strict=True)
+        unchanged = {label for label, file in sources if self._hash(label) == file.sha256}
+        return unchanged if driver in unchanged else set()
+
+    def _is_read_alike(self, label: str) -> bool:
+        """Whether there is a cached reading, made by today's reader with today's settings."""
+        state, summary = self._states[label], self.summaries.get(label)
+        return summary is not None and (summary.settings, summary.reader) == (state.settings, state.reader)
+
     def _read(self, labels: Iterable[str], jobs: int, skip: Collection[str] = ()) -> None:
         entries = (self._catalog.entries[label] for label in labels if label not in skip)
         files = [(self._state_to_read(entry), self.surveyor.settings(entry)) for entry in entries]
@@ -176,6 +216,7 @@ class CacheRefresh:
                 self.parsed.append(state.label)
             self.cache.put_contents({sha256: data for _, reading in batch for sha256, data in reading.contents.items()})
             self.cache.put_readings([_cache_row(state, reading) for state, reading in batch])
+            self.cache.put_statements({state.label: reading.statements for state, reading in batch})
             self.progress("Reading", min(len(self.parsed), self._total), self._total)
 
     def _state_to_read(self, entry: Entry) -> FileState:

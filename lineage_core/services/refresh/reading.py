@@ -133,4 +133,5 @@ def _pack(
         program.understood,
         unfollowed=program.unfollowed,
     )
-    return Reading(summary, msgspec.msgpack.encode(outline_of(program)), facts, contents)
+    statements = lookup.statement_cache.packed() if lookup else b""
+    return Reading(summary, msgspec.msgpack.encode(outline_of(program)), facts, contents, statements)

@@ -54,6 +54,7 @@ def read_script(
     """
     script = new_script(dialect, lookup)
     script.is_migration, script.streams = is_migration, streams
+    script.statement_cache = lookup.statement_cache
     if streams.output:
         script.client_files.output = script.session.file(streams.output)
     script.session.transaction.begun = is_migration  # Its tool runs it in a transaction.
