@@ -68,6 +68,8 @@ class Name(Record, frozen=True, cache_hash=True):
     """The schema of a user that the script does not name is tried first, as under `search_path = "$user", public`."""
 
     def __post_init__(self) -> None:
+        if self.letter_case is not ANY_CASE and self.letter_case == ANY_CASE:
+            force_setattr(self, "letter_case", ANY_CASE)  # Decoding makes a copy for each name.
         if may_hold_credentials("".join(self.parts)):
             force_setattr(self, "parts", _parts_without_credentials(self.parts))
         for context in self.contexts:
