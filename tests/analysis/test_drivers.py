@@ -45,9 +45,9 @@ def rows_of(estate, query):
         return database.execute(query).fetchall()
 
 
-def edges_of(estate, simplified=False):
+def edges_of(estate):
     """As "source > target", with the schemas that the session gave them."""
-    edges = estate.graph(simplified)["edges"]
+    edges = estate.graph()["edges"]
     return {" > ".join(re.sub(r"^\w+:|[@#].*", "", edge[end]) for end in ("source", "target")) for edge in edges}
 
 
@@ -111,7 +111,7 @@ def test_a_new_routine_elsewhere_reaches_its_callers(estate, parsed):
     edit(estate, parsed, PIPELINE | files)
     edit(estate, parsed, {"function.sql": function.format("rate")})
     assert [line for line in parsed if line.startswith("CREATE TABLE")] == ["CREATE TABLE b AS"]
-    assert "other.rates > mart.b" in edges_of(estate, simplified=True)
+    assert {"other.rates > mart.rate", "mart.rate > mart.b"} <= edges_of(estate)
 
 
 def test_the_files_that_a_shell_script_runs_are_kept_too(estate, parsed):
