@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lineage_core.linking.names import NameIndex, plain_id
+from lineage_core.linking.binder import NameBinder
+from lineage_core.linking.names import plain_id
 from lineage_core.linking.versions import Temporary
 from lineage_core.model import ALL, Evidence, Excerpt, Name, SourceId, Span
 from lineage_core.model.constraints import Constraint, ConstraintKind, DeclaredConstraint
@@ -25,31 +25,30 @@ class _Linked(NamedTuple):
 
 
 class Constraints:
-    """Gathers the constraints of all programs first, since a foreign key may rest on another file's primary key."""
+    """The primary keys of all programs are noted first, since a foreign key may rest on another file's."""
 
-    def __init__(self, names: NameIndex, fold: Fold) -> None:
+    def __init__(self, names: NameBinder, primary_keys: dict[str, dict[str, None]], fold: Fold) -> None:
         self._names, self._fold = names, fold
-        self._linked: list[_Linked] = []
-        self._primary_keys: dict[str, dict[str, None]] = defaultdict(dict)
+        self.primary_keys = primary_keys
+        """By asset, the columns of those that have been noted."""
 
-    def add_program(
-        self, declared: Sequence[DeclaredConstraint], sources: Sequence[SourceId], temporaries: Sequence[Temporary]
-    ) -> None:
-        """Bind the tables that one program's constraints name."""
-        for constraint in declared:
-            tables = self._assets(constraint.table, temporaries)
-            targets = self._assets(constraint.references, temporaries) if constraint.references else {}
-            self._linked.append(_Linked(constraint, _evidence(constraint, sources), tables, targets))
-            if constraint.kind is ConstraintKind.PRIMARY_KEY:
-                for table in tables:
-                    self._primary_keys[table].update(dict.fromkeys(constraint.columns))
+    def note_primary_keys(self, constraints: Sequence[DeclaredConstraint], temporaries: Sequence[Temporary]) -> None:
+        """Take in those among one program's constraints."""
+        for declared in constraints:
+            if declared.kind is ConstraintKind.PRIMARY_KEY:
+                for table in self._assets(declared.table, temporaries):
+                    self.primary_keys.setdefault(table, {}).update(dict.fromkeys(declared.columns))
 
-    def rows(self) -> Iterator[tuple[str, str, Constraint]]:
-        """An asset, a column's key, and a constraint that names that column."""
-        for linked in self._linked:
-            declared = linked.declared
+    def rows(
+        self, constraints: Sequence[DeclaredConstraint], sources: Sequence[SourceId], temporaries: Sequence[Temporary]
+    ) -> Iterator[tuple[str, str, Constraint]]:
+        """An asset, a column's key, and one of a program's constraints that names that column."""
+        for declared in constraints:
+            tables = self._assets(declared.table, temporaries)
+            targets = self._assets(declared.references, temporaries) if declared.references else {}
+            linked = _Linked(declared, _evidence(declared, sources), tables, targets)
             pointed_at = {
-                target: declared.referenced_columns or tuple(self._primary_keys.get(target, ()))
+                target: declared.referenced_columns or tuple(self.primary_keys.get(target, ()))
                 for target in linked.targets
             }
             for table, is_guess in linked.tables.items():

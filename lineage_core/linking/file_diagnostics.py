@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_core.model import Diagnostic, SourceId
 from lineage_core.store.records import UnreadMention
+
+if TYPE_CHECKING:
+    from lineage_core.linking.vocabulary import Vocabulary
 
 
 class FileDiagnostic(NamedTuple):
@@ -16,3 +19,7 @@ class FileDiagnostic(NamedTuple):
     source: SourceId
     diagnostic: Diagnostic
     mentions: Sequence[UnreadMention] = ()
+
+
+FileDiagnostics = Callable[["Vocabulary"], Iterable[FileDiagnostic]]
+"""Gives the diagnostics of all such files, once the names of all assets are known."""

@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
+from lineage_core.linking.binder import NameBinder
 from lineage_core.linking.components import components_in_order
-from lineage_core.linking.names import NameIndex
 from lineage_core.linking.outline import ALTERS, CREATES, DROPS, READS_EARLY, SOURCE, SWAPPED, WRITES, ProgramOutline
-from lineage_core.model import ALL, Field, Layout, Write
+from lineage_core.model import ALL, Field, Layout, Space, Write
 from lineage_core.model.names import Fold
+from lineage_core.model.record import Record
 
 UNKNOWN = Layout()
 
@@ -59,43 +60,70 @@ def altered(layout: Layout, write: Write, added: Iterable[Field], fold: Fold) ->
     return Layout(tuple(fields), layout.open)
 
 
-class Layouts:
+class LayoutGivers(Record, frozen=True):
     """Programs that create an asset give its layout; those that only alter it follow, in the order of their names.
 
     A program that swaps another table into an asset's place counts as altering it, unless several do.
     """
 
-    def __init__(self, outlines: Mapping[str, ProgramOutline], names: NameIndex, fold: Fold) -> None:
-        self._fold = fold
-        self._creators: dict[str, list[str]] = defaultdict(list)
-        self._alterers: dict[str, list[str]] = defaultdict(list)
-        self._described: dict[str, list[Layout]] = defaultdict(list)
-        self._roles: dict[str, dict[str, int]] = {}
-        self.given: dict[str, Mapping[str, Layout]] = {}
-        """For each program that is linked, the layouts that it leaves its assets with."""
-        self._swappers: dict[str, list[str]] = defaultdict(list)
-        documented: dict[str, list[Layout]] = defaultdict(list)
+    roles: dict[str, dict[str, int]]
+    """By program, for the assets that have a layout and for routines' parameters. The other fields are by asset."""
+    creators: dict[str, list[str]]
+    alterers: dict[str, list[str]]
+    swappers: dict[str, list[str]]
+    described: dict[str, list[Layout]]
+
+    @classmethod
+    def of(cls, outlines: Mapping[str, ProgramOutline], names: NameBinder) -> LayoutGivers:
+        """Those of a whole workspace."""
+        givers = cls({}, defaultdict(list), defaultdict(list), defaultdict(list), _described(outlines.values(), names))
         for label, outline in outlines.items():
-            roles = self._roles[label] = defaultdict(int)
+            shaping: dict[str, int] = defaultdict(int)
             for mention in outline.mentions:
-                roles[names.bind(mention.name).asset] |= mention.roles
-            for asset, role in roles.items():
-                if role & (CREATES | ALTERS):
-                    (self._creators if role & CREATES else self._alterers)[asset].append(label)
+                if mention.roles & (CREATES | ALTERS):
+                    shaping[names.bind(mention.name).asset] |= mention.roles
+            for asset, role in shaping.items():
+                (givers.creators if role & CREATES else givers.alterers)[asset].append(label)
                 if role & SWAPPED:
-                    self._swappers[asset].append(label)
-            for description in outline.descriptions:
-                if description.layout:
-                    described = documented if description.kind == SOURCE else self._described
-                    described[names.bind(description.name).asset].append(description.layout)
-        # Documentation may be out of date, so it does not add to a whole layout, such as a catalog's.
-        for asset, layouts in documented.items():
-            if all(layout.open for layout in self._described[asset]):
-                self._described[asset] += layouts
-        for asset, swappers in self._swappers.items():
+                    givers.swappers[asset].append(label)
+        for asset, swappers in givers.swappers.items():
             if len(swappers) == 1:
-                self._creators[asset].remove(swappers[0])
-                self._alterers[asset] = sorted([*self._alterers[asset], *swappers])
+                givers.creators[asset].remove(swappers[0])
+                givers.alterers[asset] = sorted([*givers.alterers[asset], *swappers])
+        with_layouts = {*givers.creators, *givers.alterers, *givers.described}
+        for label, outline in outlines.items():
+            roles = givers.roles[label] = defaultdict(int)
+            for mention in outline.mentions:
+                asset = names.bind(mention.name).asset
+                if asset in with_layouts or mention.name.space is Space.VARIABLE:
+                    roles[asset] |= mention.roles
+        return givers
+
+
+def _described(outlines: Iterable[ProgramOutline], names: NameBinder) -> dict[str, list[Layout]]:
+    described: dict[str, list[Layout]] = defaultdict(list)
+    documented: dict[str, list[Layout]] = defaultdict(list)
+    for outline in outlines:
+        for description in outline.descriptions:
+            if description.layout:
+                layouts = documented if description.kind == SOURCE else described
+                layouts[names.bind(description.name).asset].append(description.layout)
+    # Documentation may be out of date, so it does not add to a whole layout, such as a catalog's.
+    for asset, in_documents in documented.items():
+        if all(layout.open for layout in described[asset]):
+            described[asset] += in_documents
+    return described
+
+
+class Layouts:
+    """The layout of each asset, as each program finds it."""
+
+    def __init__(self, givers: LayoutGivers, given: dict[str, Mapping[str, Layout]], fold: Fold) -> None:
+        self.givers, self._fold = givers, fold
+        self._roles, self._described = givers.roles, givers.described
+        self._creators, self._alterers, self._swappers = givers.creators, givers.alterers, givers.swappers
+        self.given = given
+        """By program, the layouts that it leaves its assets with. It has a default for one that is not yet linked."""
 
     def assets(self) -> Collection[str]:
         """The ids of the assets that something creates, alters or describes."""
@@ -107,9 +135,9 @@ class Layouts:
         if self._may_fill_before_swap(asset, seen_by):
             creators, alterers = [*creators, *alterers], []
         for label in reversed(alterers):
-            if layout := self.given.get(label, {}).get(asset):
+            if layout := self.given[label].get(asset):
                 return layout
-        layout = merged([self.given.get(label, {}).get(asset, UNKNOWN) for label in creators], self._fold)
+        layout = merged([self.given[label].get(asset, UNKNOWN) for label in creators], self._fold)
         if not layout.open:
             return layout
         described = merged(_without_excerpts(self._described.get(asset, ()), self._fold), self._fold)
@@ -129,16 +157,17 @@ class Layouts:
 
     def consulted_by(self, label: str) -> list[tuple[str, Layout]]:
         """The layouts that a program finds. If one of them changes, it must be linked again."""
-        return [(asset, self.of(asset, label)) for asset in self._roles[label] if self._has_layout(asset)]
+        return [(asset, self.of(asset, label)) for asset in self._roles[label] if self.has_layout(asset)]
 
-    def _has_layout(self, asset: str) -> bool:
+    def has_layout(self, asset: str) -> bool:
+        """Whether something creates, alters or describes the asset."""
         return asset in self._creators or asset in self._alterers or asset in self._described
 
     def linking_order(self) -> list[tuple[list[str], bool]]:
         """Groups of programs, each after those whose layouts it needs, and whether its members need each other's."""
         needs = {
             label: {
-                giver for asset in roles if self._has_layout(asset) for x in self._givers(asset, label) for giver in x
+                giver for asset in roles if self.has_layout(asset) for x in self._givers(asset, label) for giver in x
             }
             for label, roles in self._roles.items()
         }

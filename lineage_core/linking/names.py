@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import filterfalse
 
 from msgspec.structs import replace
@@ -115,6 +115,10 @@ class NameIndex:
                 binding = self._doubted_for_users(name, binding)
             self._bindings[name] = binding
         return binding
+
+    def answers(self) -> tuple[Mapping[Name, Binding], Mapping[str, tuple[str, ...]]]:
+        """The binding of each name that has been asked about, and the twin columns of each asset that has any."""
+        return self._bindings, self._twin_columns
 
     def twin_columns(self, asset: str) -> Collection[str]:
         """As `Binding.twin_columns`, by the asset's id."""

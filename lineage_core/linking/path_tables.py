@@ -1,7 +1,7 @@
 """Which bare queries define the table that their path names: those whose name other code reads and nothing writes.
 
-This is settled from the outlines at every refresh, before anything else is linked. So an edit to any file can give a
-query its table or take it away, and only the programs whose outcome changes are linked again.
+This is settled from the outlines, before anything else is linked. So an edit to any file can give a query its table or
+take it away, and only the programs whose outcome changes are linked again.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from lineage_core.linking.outline import CREATES, READS, Mention, ProgramOutline
 from lineage_core.model import ALL, Diagnostic, Name, Program, Severity, Space, input_relation
 from lineage_core.model.facts import PathQuery
 from lineage_core.model.names import DEFAULT_SCHEMAS, Fold, Key
+from lineage_core.model.record import Record
 from lineage_core.model.wording import listed
 from lineage_core.readers.paths.naming import described, gaps_concerning, with_table_named
 from lineage_core.readers.placeholders import table_pattern
@@ -41,26 +42,33 @@ class _PathClaim(NamedTuple):
     """How many parts of the name the path has."""
 
 
+class SettledPaths(Record, frozen=True):
+    """By label: the table that a program defines, or the diagnostic of one that has an equal rival."""
+
+    tables: dict[str, Name]
+    ties: dict[str, Diagnostic]
+
+    @classmethod
+    def of(cls, outlines: Mapping[str, ProgramOutline], load: Callable[[str], Program], fold: Fold) -> SettledPaths:
+        """Those of a whole workspace."""
+        claims = _Claims(outlines, load, fold)
+        return cls(claims.tables, claims.ties)
+
+
 class PathTables:
     """Stands between the parse cache and the linker. A program with no such query passes through it."""
 
-    def __init__(self, outlines: Mapping[str, ProgramOutline], load: Callable[[str], Program], fold: Fold) -> None:
-        self._outlines, self._load, self._fold = dict(outlines), load, fold
-        self._queries = {label: outline.path_query for label, outline in outlines.items() if outline.path_query}
-        self._uses = self._uses_by_last_part() if self._queries else {}
-        self.tables: dict[str, Name] = {}
-        """By label, the table that a program defines."""
-        self._ties: dict[str, Diagnostic] = {}
-        rivals: dict[Key, dict[str, _PathClaim]] = defaultdict(dict)
-        for label, query in self._queries.items():
-            if claim := self._claim(label, query):
-                rivals[claim.key][label] = claim
-        for claims in rivals.values():
-            self._settle(claims)
+    def __init__(
+        self, outlines: Mapping[str, ProgramOutline], paths: SettledPaths, load: Callable[[str], Program], fold: Fold
+    ) -> None:
+        """`outlines` has those of the programs that will be asked for."""
+        self._outlines, self._load, self._fold = outlines, load, fold
+        self._tables = {label: paths.tables[label] for label in outlines if label in paths.tables}
+        self._ties = {label: paths.ties[label] for label in outlines if label in paths.ties}
 
     def changed_outlines(self) -> dict[str, ProgramOutline]:
         """By label, the outlines of what `program` gives. No program is loaded for them, as there may be thousands."""
-        changed = {label: self._named_outline(label, table) for label, table in self.tables.items()}
+        changed = {label: self._named_outline(label, table) for label, table in self._tables.items()}
         for label, tie in self._ties.items():
             changed[label] = replace(self._outlines[label], diagnostics=(*self._outlines[label].diagnostics, tie))
         return changed
@@ -70,18 +78,48 @@ class PathTables:
         program = self._load(label)
         if label in self._ties:
             return replace(program, diagnostics=(*program.diagnostics, self._ties[label]))
-        if label not in self.tables:
+        if label not in self._tables:
             return program
-        table = self.tables[label]
+        table = self._tables[label]
         return with_table_named(program, table, lambda name: self._may_be(name, table), inferred=True)
 
-    def _key(self, name: Name) -> Key:
-        """A name's folded parts, with `*` for placeholders. The default schema says no more than none does."""
-        key = tuple(map(self._fold, table_pattern(name.parts)))
-        return key[-1:] if len(key) > 1 and key[-2].casefold() in DEFAULT_SCHEMAS else key
-
     def _may_be(self, name: Name, table: Name) -> bool:
-        return name.space is Space.TABLE and not name.temporary and _agree(self._key(name), self._key(table))
+        return (
+            name.space is Space.TABLE and not name.temporary and _agree(_key(name, self._fold), _key(table, self._fold))
+        )
+
+    def _named_outline(self, label: str, table: Name) -> ProgramOutline:
+        outline, query = self._outlines[label], self._outlines[label].path_query
+        assert query is not None
+        others = [mention for mention in outline.mentions if not self._may_be(mention.name, table)]
+        roles = CREATES if len(others) == len(outline.mentions) else CREATES | READS
+        namesakes = [name for name in outline.queried if _key(name, self._fold)[-1] == _key(table, self._fold)[-1]]
+        return replace(
+            outline,
+            mentions=(Mention(table, roles, query.kind, 0, 1), *others),
+            apart=(*outline.apart, *((name, table) for name in namesakes if not self._may_be(name, table))),
+            descriptions=(*outline.descriptions, described(table, query)),
+            diagnostics=gaps_concerning(table, outline.diagnostics),
+            queried=() if query.operations else outline.queried,
+            path_query=None,
+        )
+
+
+class _Claims:
+    """Weighs the claims of all the bare queries."""
+
+    def __init__(self, outlines: Mapping[str, ProgramOutline], load: Callable[[str], Program], fold: Fold) -> None:
+        self._outlines, self._load, self._fold = outlines, load, fold
+        self._queries = {label: outline.path_query for label, outline in outlines.items() if outline.path_query}
+        self._uses = self._uses_by_last_part() if self._queries else {}
+        self.tables: dict[str, Name] = {}
+        self.ties: dict[str, Diagnostic] = {}
+        rivals: dict[Key, dict[str, _PathClaim]] = defaultdict(dict)
+        for label, query in self._queries.items():
+            if claim := self._claim(label, query):
+                rivals[claim.key][label] = claim
+        for claims in rivals.values():
+            self._settle(claims)
 
     def _uses_by_last_part(self) -> dict[str, list[_TableUse]]:
         wanted = {self._fold(query.parts[-1]) for query in self._queries.values()}
@@ -90,7 +128,7 @@ class PathTables:
             for mention in outline.mentions:
                 name = mention.name
                 if name.space is Space.TABLE and not name.server and self._fold(name.parts[-1]) in wanted:
-                    use = _TableUse(label, name, self._key(name), mention.roles == READS)
+                    use = _TableUse(label, name, _key(name, self._fold), mention.roles == READS)
                     uses[self._fold(name.parts[-1])].append(use)
         return uses
 
@@ -137,22 +175,13 @@ class PathTables:
         for label, table in best.items():
             message = f"{table} may be defined by the query in {listed(sorted(best))}. `query_tables` can say which."
             reads = self._outlines[label].queried
-            self._ties[label] = Diagnostic("ambiguous-path", Severity.WARNING, message, writes=(table,), reads=reads)
+            self.ties[label] = Diagnostic("ambiguous-path", Severity.WARNING, message, writes=(table,), reads=reads)
 
-    def _named_outline(self, label: str, table: Name) -> ProgramOutline:
-        outline, query = self._outlines[label], self._queries[label]
-        others = [mention for mention in outline.mentions if not self._may_be(mention.name, table)]
-        roles = CREATES if len(others) == len(outline.mentions) else CREATES | READS
-        namesakes = [name for name in outline.queried if self._key(name)[-1] == self._key(table)[-1]]
-        return replace(
-            outline,
-            mentions=(Mention(table, roles, query.kind, 0, 1), *others),
-            apart=(*outline.apart, *((name, table) for name in namesakes if not self._may_be(name, table))),
-            descriptions=(*outline.descriptions, described(table, query)),
-            diagnostics=gaps_concerning(table, outline.diagnostics),
-            queried=() if query.operations else outline.queried,
-            path_query=None,
-        )
+
+def _key(name: Name, fold: Fold) -> Key:
+    """A name's folded parts, with `*` for placeholders. The default schema says no more than none does."""
+    key = tuple(map(fold, table_pattern(name.parts)))
+    return key[-1:] if len(key) > 1 and key[-2].casefold() in DEFAULT_SCHEMAS else key
 
 
 def _agree(first: Key, second: Key) -> bool:

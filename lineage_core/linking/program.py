@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lineage_core.linking import transformations
+from lineage_core.linking.binder import NameBinder
 from lineage_core.linking.calls.bodies import is_shared
 from lineage_core.linking.calls.plans import names_in
 from lineage_core.linking.calls.workspace import FollowedCalls
 from lineage_core.linking.grown_views import grown_view_gaps
-from lineage_core.linking.names import NameIndex
 from lineage_core.linking.recorded import BoundRecords
 from lineage_core.linking.transformations import ColumnPass, ResolvedOperation
 from lineage_core.linking.versions import BoundOperation, History, Temporary, Timeline
@@ -66,7 +66,7 @@ class LinkedProgram:
 
 
 def link_program(
-    label: str, program: Program, names: NameIndex, layout_of: Callable[[str], Layout], fold: Fold, consulted: str
+    label: str, program: Program, names: NameBinder, layout_of: Callable[[str], Layout], fold: Fold, consulted: str
 ) -> LinkedProgram:
     """Bind a program's names in order, then resolve its column plans against the layouts in force."""
     timeline = Timeline(label, names.bind, fold)
@@ -83,7 +83,7 @@ def link_program(
     return LinkedProgram(operations, resolved, summary, records)
 
 
-def _shared_assets(program: Program, operations: list[BoundOperation], names: NameIndex) -> list[Temporary]:
+def _shared_assets(program: Program, operations: list[BoundOperation], names: NameBinder) -> list[Temporary]:
     """The parameters and results of routines that a program uses. Any call may feed one, so they have no order."""
     used = dict.fromkeys(name for gap in program.diagnostics for name in gap.writes if is_shared(name))
     for bound in operations:

@@ -8,12 +8,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from lineage_core.linking.diagnostics import DiagnosticPlacer
 from lineage_core.linking.names import NameIndex
 from lineage_core.linking.outline import CREATES, SOURCE, ProgramOutline
 from lineage_core.linking.program import LinkSummary
 from lineage_core.linking.standing import Standing
-from lineage_core.model import Asset, Description, Direction, Name, Space
+from lineage_core.model import Asset, Description, Name, Space
 from lineage_core.model.tags import TagRule, tags_in_details
 from lineage_core.store.fact_writer import FactWriter
 
@@ -39,9 +38,8 @@ def register_assets(
     outlines: Mapping[str, ProgramOutline],
     summaries: Mapping[str, LinkSummary],
     names: NameIndex,
-    placer: DiagnosticPlacer,
 ) -> Collection[str]:
-    """Returns their ids."""
+    """Returns their ids. Their gaps are counted when the diagnostics are stored."""
     drafts = _permanent(outlines.values(), names)
     for temporary in chain.from_iterable(summary.temporaries for summary in summaries.values()):
         drafts[temporary.id] = _Draft(temporary.name, temporary.kind, temporary=True, defined=temporary.defined)
@@ -49,7 +47,6 @@ def register_assets(
     for asset in sorted(asset for asset in drafts if asset not in rows):
         _ = rows[asset]  # No operation uses it, so this is where it gets its row.
     standing = Standing(rows, facts.edge_pairs())
-    above, below = placer.gap_counts[Direction.UPSTREAM], placer.gap_counts[Direction.DOWNSTREAM]
 
     def finished(row: int, asset: str, draft: _Draft) -> tuple[Asset, dict[str, Any] | None]:
         return Asset(
@@ -65,8 +62,8 @@ def register_assets(
             standing.cycles.get(row, 0),
             standing.sources[row],
             standing.dependants[row],
-            above.get(asset, 0),
-            below.get(asset, 0),
+            upstream_gaps=0,
+            downstream_gaps=0,
         ), draft.details
 
     facts.put_assets(finished(row, asset, drafts[asset]) for asset, row in rows.items() if asset in drafts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,17 +33,17 @@ class Term(NamedTuple):
 class Vocabulary:
     """Every such name, indexed by its words."""
 
-    def __init__(self, outlines: Mapping[str, ProgramOutline], names: NameIndex) -> None:
-        self._outlines, self._names = outlines, names
+    def __init__(self, find_terms: Callable[[], list[Term]]) -> None:
+        self._find_terms = find_terms
+        self.terms: list[Term] | None = None
+        """Found when they are first needed. A workspace that is read whole never needs them."""
 
     @cached_property
     def _by_word(self) -> dict[str, list[tuple[Term, frozenset[str]]]]:
-        """Each term with its words, under the longest of them. A workspace that is read whole never needs this."""
+        """Each term with its words, under the longest of them."""
         index = defaultdict(list)
-        descriptions = (description for outline in self._outlines.values() for description in outline.descriptions)
-        of_reports = {self._names.bind(part.name).asset for part in descriptions if part.kind in _KINDS_OF_REPORTS}
-        for found in dict.fromkeys(_terms(self._outlines, self._names)):
-            term = found._replace(only_in_reports=found.asset in of_reports)
+        self.terms = self._find_terms()
+        for term in self.terms:
             words = words_of(term.text)
             if words:
                 index[max(words, key=len)].append((term, frozenset(words)))
@@ -59,6 +59,14 @@ class Vocabulary:
         held = set(words)
         entries = (entry for word in held & self._by_word.keys() for entry in self._by_word[word])
         return sorted(term for term, needed in entries if needed <= held)
+
+
+def terms_of(outlines: Mapping[str, ProgramOutline], names: NameIndex) -> list[Term]:
+    """Those of a whole workspace."""
+    descriptions = (description for outline in outlines.values() for description in outline.descriptions)
+    of_reports = {names.bind(part.name).asset for part in descriptions if part.kind in _KINDS_OF_REPORTS}
+    terms = dict.fromkeys(_terms(outlines, names))
+    return [term._replace(only_in_reports=True) if term.asset in of_reports else term for term in terms]
 
 
 def _terms(outlines: Mapping[str, ProgramOutline], names: NameIndex) -> Iterator[Term]:

@@ -4,34 +4,27 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from lineage_core.linking.file_diagnostics import FileDiagnostic
-from lineage_core.model import Diagnostic, RefreshAbortedError, Severity, SourceId, UsageError
+from lineage_core.model import RefreshAbortedError, UsageError
 from lineage_core.model.names import name_folding
-from lineage_core.readers import Entry
 from lineage_core.readers.dialects import check_dialects
 from lineage_core.services.refresh.file_states import AUTO_DIALECT, Surveyor
-from lineage_core.services.refresh.garbage import no_collections, rare_collections
+from lineage_core.services.refresh.garbage import rare_collections
 from lineage_core.services.refresh.inventory import Inventory, Remembered, take_inventory
 from lineage_core.services.refresh.parse_cache import CacheRefresh, Progress
 from lineage_core.services.refresh.tag_settings import rules_in_settings
 from lineage_core.services.refresh.unread.passages import partly_read
 from lineage_core.services.refresh.unread.refresh import UnreadRefresh
 from lineage_core.services.workspace import PathLike, Workspace
-from lineage_core.store import FileState, Run, Skip, Store
+from lineage_core.store import Run, Skip, Store
 from lineage_core.store.records import Options
 from lineage_core.store.transaction import Transaction, refreshing
-
-if TYPE_CHECKING:
-    from lineage_core.linking.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -45,6 +38,8 @@ class Analysis:
     removed: list[str]
     linked: int
     """How many programs were linked again: those that were parsed, and those that their changes reach."""
+    linked_alone: bool = False
+    """The edits changed no name and no edge, so the rest of the workspace was not looked at in linking them."""
 
     def open(self) -> Store:
         """The store that was refreshed. Close it, or use it in a `with`."""
@@ -95,10 +90,14 @@ def analyze(
             unread = UnreadRefresh(transaction.skipped, inventory.settings)
             afresh = rebuild or options.sorted_by != transaction.options.sorted_by
             unread.run(skipped, partly_read(cache.programs, cache.summaries), afresh=afresh)
-            changed = bool(cache.parsed or cache.removed or cache.statuses_changed or unread.changed)
-            changed |= _bearing_on_facts(options) != _bearing_on_facts(transaction.options)
-            with no_collections():
-                linked = _link(transaction, cache, unread, options) if changed else 0
+            files_changed = bool(cache.removed or cache.statuses_changed or unread.changed)
+            files_changed |= _bearing_on_facts(options) != _bearing_on_facts(transaction.options)
+            changed, linked, linked_alone = files_changed or bool(cache.parsed), 0, False
+            if changed:
+                from lineage_core.services.refresh.relinking import Relinking  # A query on unchanged files never links.
+
+                relinking = Relinking(transaction, cache, unread, name_folding(options.case_sensitive))
+                linked, linked_alone = relinking.run(files_changed=files_changed, afresh=rebuild)
             reused = len(set(cache.programs).difference(cache.parsed))
             tally = len(cache.parsed), reused, len(cache.removed), len(cache.pending)
             run = Run(transaction.run, started, time.perf_counter() - clock, True, "", *tally)
@@ -108,7 +107,7 @@ def analyze(
             refused = cache.refused() if isinstance(error, RefreshAbortedError) else ()
             transaction.fail(Run(transaction.run, started, time.perf_counter() - clock, False, cause), refused)
             raise
-    return Analysis(workspace.store, run, sorted(cache.parsed), cache.pending, cache.removed, linked)
+    return Analysis(workspace.store, run, sorted(cache.parsed), cache.pending, cache.removed, linked, linked_alone)
 
 
 def _silent(stage: str, done: int, total: int) -> None:
@@ -143,26 +142,3 @@ def _options(workspace: Workspace, inventory: Inventory, dialect: str | None, be
 
 def _bearing_on_facts(options: Options) -> object:
     return options.paths, options.case_sensitive, options.skipped.get(Skip.UNLISTED.heading)
-
-
-def _link(transaction: Transaction, cache: CacheRefresh, unread: UnreadRefresh, options: Options) -> int:
-    from lineage_core.linking.workspace import WorkspaceLinker  # A query on unchanged files never links.
-
-    def file_diagnostics(vocabulary: Vocabulary) -> Iterator[FileDiagnostic]:
-        for label in cache.pending:
-            message = "The file is new or changed, and was left out by --only. Analyse again to read it."
-            yield _gap_for_file(transaction.cache.states[label], "pending", Severity.WARNING, message)
-        for folder, cause in cache.inventory.unlisted:
-            yield _gap_for_file(folder, "unreadable-folder", Severity.ERROR, f"The folder cannot be listed: {cause}.")
-        yield from unread.file_diagnostics(vocabulary)
-
-    programs = {label: (cache.summaries[label].facts, cache.summaries[label].sources) for label in cache.programs}
-    linker = WorkspaceLinker(transaction, programs, name_folding(options.case_sensitive))
-    done = count(1)
-    return linker.link(file_diagnostics, lambda: cache.progress("Linking", next(done), len(programs)))
-
-
-def _gap_for_file(file: Entry | FileState, code: str, severity: Severity, message: str) -> FileDiagnostic:
-    return FileDiagnostic(
-        file.label, SourceId(file.root, file.path, "", ""), Diagnostic(code, severity, message, anywhere=True)
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -30,6 +30,7 @@ class CacheWriter:
         rows = connection.execute("SELECT id, label, state FROM files").fetchall()
         self.file_ids: dict[str, int] = {label: row for row, label, _ in rows}
         self.states: dict[str, FileState] = {label: decoder.decode(state) for _, label, state in rows}
+        self._old_outlines: dict[str, bytes | None] = {}
 
     def put_files(self, states: Iterable[FileState]) -> None:
         """Record the state of each file. One that is known already keeps its id."""
@@ -58,7 +59,12 @@ class CacheWriter:
     def put_readings(self, readings: Sequence[tuple[str, bytes, bytes, bytes, Sequence[SourceId]]]) -> None:
         """Each is a file's label, its receipt, outline and facts, and the sources that those came from."""
         ids, executemany = self.file_ids, self._connection.executemany
-        self.forget(reading[0] for reading in readings)
+        labels = [reading[0] for reading in readings]
+        query = f"SELECT program, outline FROM parse_cache WHERE program {AMONG}"
+        old = dict(self._connection.execute(query, (among(ids[label] for label in labels),)))
+        for label in labels:
+            self._old_outlines.setdefault(label, old.get(ids[label]))
+        self.forget(labels)
         executemany(
             "INSERT INTO parse_cache VALUES (?, ?, ?, ?)",
             [(ids[label], receipt, packed(outline), packed(facts)) for label, receipt, outline, facts, _ in readings],
@@ -137,6 +143,16 @@ class CacheWriter:
     def outline(self, label: str) -> bytes:
         """A program's encoded outline."""
         return self._cached("outline", label)
+
+    @property
+    def rewritten(self) -> Collection[str]:
+        """The labels of the files whose readings this refresh has put."""
+        return self._old_outlines.keys()
+
+    def old_outline(self, label: str) -> bytes | None:
+        """The encoded outline that one of those had before this refresh, if it had any."""
+        outline = self._old_outlines[label]
+        return None if outline is None else unpacked(outline)
 
     def facts(self, label: str) -> bytes:
         """A program's encoded facts."""

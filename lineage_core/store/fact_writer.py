@@ -11,18 +11,17 @@ from typing import Any
 import msgspec
 
 from lineage_core.model import ALL, Asset, Layout, Operation
-from lineage_core.model.constraints import Constraint
 from lineage_core.model.flow import Flow, Use
 from lineage_core.model.names import Fold
 from lineage_core.model.tags import TagRule
 from lineage_core.store.bulk import insert_rows
 from lineage_core.store.columns import ROWS_KEY
-from lineage_core.store.diagnostics import PlacedDiagnostic
 from lineage_core.store.packing import packed, unpacked
-from lineage_core.store.records import Alias
+from lineage_core.store.remark_writer import RemarkWriter
 from lineage_core.store.sql import AMONG, among, leaf_of
 
-_BY_OPERATION = ("edges", "memberships", "column_uses", "flows")
+_KEYED_BY_ASSET = {"edges": "target", "memberships": "asset", "column_uses": "asset"}
+"""The asset of each of their rows is among the memberships of its operation."""
 _INSERTS = {
     "operations": "INSERT OR FAIL INTO operations VALUES {}",
     "memberships": "INSERT OR IGNORE INTO memberships VALUES {}",
@@ -91,10 +90,29 @@ class FactWriter:
         """Each asset's row by its id, in the order of the rows. A new id gets a row when it is first looked up."""
         return _AssetRows(self._connection.execute("SELECT id, row FROM assets ORDER BY row"))
 
-    def link_summaries(self) -> dict[int, bytes]:
-        """The encoded summary of each linked program, by its file's id."""
-        rows = self._connection.execute("SELECT program, linkage FROM linkages")
-        return {program: unpacked(linkage) for program, linkage in rows}
+    @cached_property
+    def remarks(self) -> RemarkWriter:
+        """For diagnostics, aliases and constraints."""
+        return RemarkWriter(self._connection, self.rows)
+
+    def linked_programs(self) -> set[int]:
+        """The ids of their files."""
+        return {program for (program,) in self._connection.execute("SELECT program FROM linkages")}
+
+    def link_summary(self, program: int) -> bytes | None:
+        """The encoded summary of a linked program, by its file's id."""
+        row = self._connection.execute("SELECT linkage FROM linkages WHERE program = ?", (program,)).fetchone()
+        return unpacked(row[0]) if row else None
+
+    def kept_links(self, rules: str) -> bytes:
+        """What `keep_links` was last given, if that was under the same rules."""
+        kept = dict(self._connection.execute("SELECT key, value FROM meta WHERE key IN ('links', 'linking rules')"))
+        return unpacked(kept["links"]) if kept.get("linking rules") == rules and kept["links"] else b""
+
+    def keep_links(self, rules: str, links: bytes) -> None:
+        """Keep what linking worked out for the workspace as a whole."""
+        rows = ("linking rules", rules), ("links", links and packed(links))
+        self._connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     def put_link_summary(self, program: int, linkage: bytes) -> None:
         """Completes a program's facts."""
@@ -162,21 +180,37 @@ class FactWriter:
             (rows[a], key, int(use), operation, name, epoch, int(exposed)) for a, key, use, name, epoch, exposed in uses
         ]
 
+    def has_same_edges(self, relinked: Collection[int]) -> bool:
+        """Whether the operations that were added join the same pairs of assets as these programs' old ones do."""
+        self._flush()
+        pairs = "SELECT source, target FROM edges WHERE "
+        old = self._connection.execute(f"{pairs} operation {AMONG}", (self._old_operations(relinked),))
+        return set(old) == set(self._connection.execute(f"{pairs} operation > ?", (self._last_old,)))
+
+    def _old_operations(self, programs: Collection[int]) -> str:
+        query = f"SELECT row FROM operations WHERE program {AMONG} AND row <= ?"
+        return among(row for (row,) in self._connection.execute(query, (among(programs), self._last_old)))
+
     def drop_old_facts(self, relinked: Collection[int], gone: Collection[int]) -> set[int]:
-        """Delete what earlier runs stored for these programs. Returns the assets that they touched, or touch now."""
+        """Delete what earlier runs stored for these programs. Returns the assets whose columns they used, or use."""
         self._flush()
         execute = self._connection.execute
-        old = f"SELECT row FROM operations WHERE row <= {self._last_old} AND program {AMONG}"
-        programs = (among([*relinked, *gone]),)
-        touching = f"SELECT DISTINCT asset FROM memberships WHERE operation > {self._last_old} OR operation IN ({old})"
-        touched = {asset for (asset,) in execute(touching, programs)}
-        if self._last_old:
-            # One scan of each table costs less than keeping it indexed by operation.
-            for table in _BY_OPERATION:
-                execute(f"DELETE FROM {table} WHERE operation IN ({old})", programs)
-            execute(f"DELETE FROM operations WHERE row IN ({old})", programs)
         execute(f"DELETE FROM linkages WHERE program {AMONG}", (among(gone),))
-        return touched
+        if not self._last_old:
+            return {asset for (asset,) in execute("SELECT DISTINCT asset FROM column_uses")}
+        old = self._old_operations([*relinked, *gone])
+        # One scan of the smallest table gives the keys of the others, which would be costly to index by operation.
+        touching = f"SELECT DISTINCT asset FROM memberships WHERE operation > ? OR operation {AMONG}"
+        members = among(asset for (asset,) in execute(touching, (self._last_old, old)))
+        used = {
+            asset for (asset,) in execute(f"SELECT DISTINCT asset FROM column_uses WHERE asset {AMONG}", (members,))
+        }
+        for table, asset in _KEYED_BY_ASSET.items():
+            # The `+` keeps SQLite from looking up each pair of an asset and an operation.
+            execute(f"DELETE FROM {table} WHERE {asset} {AMONG} AND +operation {AMONG}", (members, old))
+        execute(f"DELETE FROM flows WHERE operation {AMONG}", (old,))
+        execute(f"DELETE FROM operations WHERE row {AMONG}", (old,))
+        return used
 
     def edge_pairs(self) -> Iterable[tuple[int, int]]:
         """Source and target rows, once for each pair, in the order of the sources."""
@@ -200,10 +234,19 @@ class FactWriter:
         """Make these the only tags that files state."""
         self._connection.execute("INSERT OR REPLACE INTO meta VALUES ('tags', ?)", (msgspec.msgpack.encode(rules),))
 
-    def put_columns(self, used: Collection[int], layouts: Mapping[str, Layout], fold: Fold) -> None:
-        """List anew the columns of assets whose layout or use changed: the layout's first, then any others in use."""
+    def put_columns(
+        self, used: Collection[int], layouts: Mapping[str, Layout], fold: Fold, only: Iterable[str] | None = None
+    ) -> None:
+        """List anew the columns of assets whose layout or use changed: the layout's first, then any others in use.
+
+        `layouts` has all that there are; or with `only`, all that those assets have.
+        """
         execute, executemany = self._connection.execute, self._connection.executemany
-        stored = dict(execute("SELECT asset, layout FROM layouts"))
+        if only is None:
+            stored = dict(execute("SELECT asset, layout FROM layouts"))
+        else:
+            wanted = among(self.rows[asset] for asset in only)
+            stored = dict(execute(f"SELECT asset, layout FROM layouts WHERE asset {AMONG}", (wanted,)))
         by_row = {self.rows[asset]: layout for asset, layout in layouts.items()}
         encoded = {row: packed(_encode(layout)) for row, layout in by_row.items()}
         changed = {row: data for row, data in encoded.items() if data != stored.pop(row, None)}
@@ -227,42 +270,3 @@ class FactWriter:
             " GROUP BY asset, key",
             rows,
         )
-
-    def put_aliases(self, aliases: Iterable[Alias]) -> None:
-        """Replace all aliases."""
-        self._connection.execute("DELETE FROM aliases")
-        self._connection.executemany(
-            "INSERT INTO aliases VALUES (?, ?, ?, ?, ?)",
-            [(self.rows[alias.asset], alias.name, alias.reason, alias.file, alias.line) for alias in aliases],
-        )
-
-    def put_constraints(self, constraints: Iterable[tuple[str, str, Constraint]]) -> None:
-        """Each comes with an asset and the key of a column that it names."""
-        self._connection.execute("DELETE FROM constraints")
-        rows = [(self.rows[asset], key, _encode(constraint)) for asset, key, constraint in constraints]
-        insert_rows(self._connection, "INSERT INTO constraints VALUES {}", rows)
-
-    def put_diagnostics(self, diagnostics: Sequence[PlacedDiagnostic]) -> None:
-        """Replace all diagnostics, and the record of which assets each concerns."""
-        rows: dict[str, list[tuple[Any, ...]]] = {"diagnostics": [], "gaps": [], "mentions": [], "unknown_names": []}
-        for row, placed in enumerate(diagnostics):
-            notice = placed.notice
-            place = notice.root, notice.file, notice.start_line, notice.end_line, notice.sha256
-            reach = int(notice.anywhere), int(placed.columns_only), int(placed.only_reads), placed.program
-            what = notice.code, str(notice.severity), notice.message
-            rows["diagnostics"].append((row, *what, *place, *reach, notice.line))
-            rows["gaps"] += [
-                (self.rows[asset], str(side), row, _encode(columns) if columns else None)
-                for (asset, side), columns in placed.touches.items()
-            ]
-            rows["mentions"] += [
-                (self.rows[m.asset], row, placed.program, m.name, m.line, int(m.strength), m.quote)
-                for m in placed.mentions
-            ]
-            rows["unknown_names"] += [
-                (row, str(name.direction), name.pattern, str(name.space), name.stand_in)
-                for name in placed.unknown_names
-            ]
-        for table, values in rows.items():
-            self._connection.execute(f"DELETE FROM {table}")
-            insert_rows(self._connection, f"INSERT OR IGNORE INTO {table} VALUES {{}}", values)

@@ -34,6 +34,21 @@ class Transaction:
         self.facts = FactWriter(connection, self.run)
         self.skipped = SkippedWriter(connection)
 
+    @contextmanager
+    def linking_attempt(self) -> Iterator[None]:
+        """If this ends in an exception, what it wrote is undone, and linking can start again."""
+        self._connection.execute("SAVEPOINT linking")
+        try:
+            yield
+        except Exception:
+            # After some failures, such as a full disk, SQLite has already undone the whole transaction.
+            if self._connection.in_transaction:
+                self._connection.execute("ROLLBACK TO linking")
+                self._connection.execute("RELEASE linking")
+                self.facts = FactWriter(self._connection, self.run)
+            raise
+        self._connection.execute("RELEASE linking")
+
     def commit(self, run: Run, options: Options, *, facts_changed: bool) -> None:
         """Make the refresh visible, with the record of its run."""
         self._remember("options", msgspec.json.encode(options))

@@ -38,16 +38,16 @@ class WorkspaceCalls:
         load: Callable[[str], Program],
         fold: Fold,
     ) -> None:
-        """`programs` has a digest of each program's facts and their sources, and `load` gives those facts."""
+        """`programs` has a digest of each caller's facts and their sources, and `load` gives those facts."""
         self._programs, self._load, self._fold = programs, load, fold
-        self._groups = _groups(outlines)
-        self._group_of = {label: group for group in self._groups for label in group}
+        self.groups = _groups(outlines)
+        self._group_of = {label: group for group in self.groups for label in group}
         self._rewritten: dict[str, Program] = {}
         self.followed: dict[str, FollowedCalls] = {}
 
     def follow(self, stored: Callable[[str], FollowedCalls | None], version: object) -> None:
         """Fill `followed`, from what is `stored` where that still holds. `version` is whatever else it rests on."""
-        for group in self._groups:
+        for group in self.groups:
             digest = _digest([version, [(label, self._programs[label][0]) for label in group]])
             kept = {label: old for label in group if (old := stored(label)) and old.group == digest}
             if len(kept) == len(group):
