@@ -16,6 +16,7 @@ from lineage_core.model import Description, InputError, Name, Program, Settings,
 from lineage_core.model.listings import file_hash, kept_text, listing_in
 from lineage_core.model.text import CODE_PAGES, Text, decode_lines, encoding_of_start, lines_of
 from lineage_core.readers.catalog import Catalog, Entry, FileRole, Request, RequestKind, located
+from lineage_core.readers.excerpts import excerpt_note
 from lineage_core.readers.headers import HEAD_BYTES, header_of
 from lineage_core.readers.notebooks.claims import JUPYTER_SUFFIX, SYNAPSE, is_saved_as_json
 from lineage_core.readers.notebooks.jupyter import listing_of
@@ -129,6 +130,8 @@ class Lookup:
         self.sources = {program.entry.label: program}
         self.requests: dict[Request, tuple[str, ...]] = {}
         self.included: set[str] = set()
+        self.excerpts: dict[str, dict[str, None]] = {}
+        """By label, what was taken from each source that the facts depend on only in part."""
         self._catalog, self._program = catalog, program
         self._data_files: dict[Name, Entry] = {}
         self._working_folders: tuple[str, ...] = ()
@@ -239,7 +242,24 @@ class Lookup:
             self.sources[entry.label] = SourceFile(entry, data, len(self.sources), self.settings.encoding)
         if include and entry.label != self._program.entry.label:
             self.included.add(entry.label)
+        self.excerpts.pop(entry.label, None)
         return self.sources[entry.label]
+
+    @contextmanager
+    def excerpting(self, entry: Entry) -> Iterator[list[str]]:
+        """Open a file inside, and add to the list the parts that are used, each as the file's survey made it.
+
+        The reading then depends on those parts, and not on the rest of the file or on its lines. That ends if the file
+        is also opened outside this, or if the list stays empty.
+        """
+        earlier = self.excerpts.get(entry.label, None if entry.label in self.sources else {})
+        taken: list[str] = []
+        yield taken
+        if earlier is None or not taken or self.sources[entry.label].encoding_is_guessed:
+            return
+        if all(entry in self.all_noted(excerpt_note(excerpt)) for excerpt in taken):
+            earlier.update(dict.fromkeys(taken))
+            self.excerpts[entry.label] = earlier
 
     def _entries(self, request: Request) -> list[Entry]:
         return [self._catalog.entries[label] for label in self._ask(request)]

@@ -20,8 +20,10 @@ def with_masked_messages(program: Program, lookup: Lookup) -> Program:
     for source in lookup.sources.values():
         with suppress(InputError):
             texts[source.position] = source.text
-    is_small = sum(len(content.text) for content in texts.values()) <= MOST_SEARCHED
-    together = Secrets("", (content.text for content in texts.values())) if is_small else None
+    # A message can quote no more of a file than the reading took from it.
+    taken = {lookup.sources[label].position: "\n".join(excerpts) for label, excerpts in lookup.excerpts.items()}
+    quotable = [taken.get(position, content.text) for position, content in texts.items()]
+    together = Secrets("", quotable) if sum(map(len, quotable)) <= MOST_SEARCHED else None
 
     def masked(diagnostic: Diagnostic) -> Diagnostic:
         secrets = together or Secrets(_code_of(diagnostic, texts.get(diagnostic.span.source, Text(""))))

@@ -33,6 +33,8 @@ def node_description(node: DbtNode, name: Name, environment: ProjectEnvironment,
     if node.config.get("schema"):
         nicknames.append(revealed(f"{node.config['schema']}.{name.parts[-1]}"))
     tags = located_tags(node.properties, *node.described_at)
+    if tags:  # They have lines in the file, so more than the node's entry counts.
+        environment.lookup.open(environment.lookup.sources[node.described_at[0]].entry)
     return Description(name, asset_kind(node), details=details, line=line, nicknames=tuple(nicknames), tags=tags)
 
 
@@ -69,8 +71,10 @@ def _block(name: str, environment: ProjectEnvironment | None) -> str:
         return ""
     projects = environment.projects
     for _, entry in projects.nearest_first(environment.lookup.all_noted(surveys.DOCS + name), environment.project):
-        with suppress(InputError):
-            return surveys.docs_in(projects.open(entry).text.text).get(name, "")
+        with suppress(InputError), environment.lookup.excerpting(entry) as taken:
+            block = surveys.docs_in(projects.open(entry).text.text).get(name, "")
+            taken.append(surveys.docs_excerpt(name, block))
+            return block
     return ""
 
 

@@ -109,7 +109,7 @@ class ProjectEnvironment:
         """The nearest entry for it."""
         noted = self.lookup.all_noted(f"{surveys.SOURCE}{source}.{table}")
         for project, entry in self.projects.nearest_first(noted, self.project):
-            if found := self.projects.properties(entry)[0].source_tables.get((source, table)):
+            if found := self.projects.properties_for(entry, source, table)[0].source_tables.get((source, table)):
                 relation = relation_of_source(found, self.beside(project))
                 if column := stated(found.table, "event_time") or stated(found.source, "event_time"):
                     self.event_times[relation] = str(column)

@@ -13,7 +13,7 @@ from lineage_core.model import InputError, Span
 from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.catalog import Entry
 from lineage_core.readers.dbt import surveys
-from lineage_core.readers.dbt.configs import folder_layers, layer_of, merged
+from lineage_core.readers.dbt.configs import TEMPLATE_KEYS, folder_layers, layer_of, merged
 from lineage_core.readers.dbt.constant_names import as_bool
 from lineage_core.readers.dbt.context import Configured, DbtContext, notes_of
 from lineage_core.readers.dbt.nodes import DbtNode
@@ -98,7 +98,7 @@ class ProjectNodes:
     def _entry(self, kind: str, name: str) -> tuple[NodeEntry | None, int]:
         """The YAML entry for a name or for the stem of a file, and its file's position among the sources."""
         for entry in filter(self._kind_of, self._lookup.all_noted(surveys.DESCRIBED + name)):
-            properties, source = self._projects.properties(entry)
+            properties, source = self._projects.properties_for(entry, name)
             # dbt only warns of a seed that is described under `models`.
             if found := properties.entries.get((kind, name)) or properties.entries.get(("model", name)):
                 return found, source
@@ -131,8 +131,11 @@ class ProjectNodes:
         layers = []
         if entry:
             node = replace(node, name=entry.name, version=entry.number, properties=entry.merged())
-            node = replace(node, described_at=(list(self._lookup.sources)[source], entry.whole.lines[0]))
+            file = list(self._lookup.sources.values())[source].entry
+            node = replace(node, described_at=(file.label, entry.whole.lines[0]))
             layers = [layer_of(map_in(part, "config"), source) for part in (entry.whole, entry.version)]
+            if any(key in layer for layer in layers for key in TEMPLATE_KEYS):
+                self._lookup.open(file)  # A hook has lines in the file, so more than the entry counts.
         layers = [*self._folder_layers(node, is_root=False), *layers]
         overrides = list(self._folder_layers(node, is_root=True)) if self._project.installed_in else []
         node = replace(node, config=self._rendered(node, merged([*layers, *overrides])))

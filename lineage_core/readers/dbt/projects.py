@@ -109,6 +109,14 @@ class Projects:
             return properties_in(file.text.text), file.position
         return Properties(YamlMap()), 0
 
+    def properties_for(self, entry: Entry, *key: str) -> tuple[Properties, int]:
+        """As `properties`, for a caller that uses only one of the file's `excerpts`, and none of its lines."""
+        with self.lookup.excerpting(entry) as taken:
+            properties, source = self.properties(entry)
+            if key in properties.excerpts:
+                taken.append(properties.excerpts[key])
+        return properties, source
+
     def _is_shared_with(self, project: DbtProject, entry: Entry) -> bool:
         is_outside = not _location(entry).startswith(f"{project.folder}/")
         return project.layout.reaches_out and is_outside and project.place_of(entry) is not None

@@ -114,6 +114,16 @@ class Properties:
         return entries
 
     @cached_property
+    def excerpts(self) -> dict[tuple[str, ...], str]:
+        """All that the file says of a node, by its name or stem, and of a source's table, by its two names."""
+        parts: dict[tuple[str, ...], list[object]] = {}
+        for (kind, name), entry in self.entries.items():
+            parts.setdefault((name,), []).append((kind, entry))
+        for key, (source, table) in self.source_tables.items():
+            parts[key] = [{name: value for name, value in source.items() if name != "tables"}, table]
+        return {key: repr((key, part)) for key, part in parts.items()}
+
+    @cached_property
     def snapshots(self) -> dict[str, YamlMap]:
         """The snapshots that have no SQL file, only a `relation`."""
         return {str(entry["name"]): entry for entry in self.section("snapshots") if entry.get("relation")}

@@ -11,6 +11,7 @@ from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dbt.layout import ProjectLayout
 from lineage_core.readers.dbt.properties import Properties, properties_in
 from lineage_core.readers.dialects.choice import marked_dialects
+from lineage_core.readers.excerpts import excerpt_note
 from lineage_core.readers.sql.routine_notes import DATA_FUNCTION, ROUTINE
 
 PROJECT = "dbt project:"
@@ -119,6 +120,7 @@ def survey_properties(text: str, settings: Settings) -> Iterator[str]:
         if ProjectLayout.of(properties.document).reaches_out:
             yield REACHES_OUT
     yield from _entry_notes(properties)
+    yield from map(excerpt_note, properties.excerpts.values())
     yield from _call_notes(text)
 
 
@@ -135,7 +137,13 @@ def _entry_notes(properties: Properties) -> Iterator[str]:
 
 def survey_docs(text: str, settings: Settings) -> Iterator[str]:
     """The blocks of a Markdown file."""
-    return (DOCS + name for name in docs_in(text))
+    for name, block in docs_in(text).items():
+        yield from (DOCS + name, excerpt_note(docs_excerpt(name, block)))
+
+
+def docs_excerpt(name: str, block: str) -> str:
+    """What a description takes from a Markdown file."""
+    return f"{name}\n{block}"
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+
+import msgspec
+
 from lineage_core.model import SourceId, Unfollowed
 from lineage_core.model.record import Record
 from lineage_core.readers import Request
@@ -42,6 +46,15 @@ class ReadingSummary(Record, frozen=True):
     series: str = ""
     """For the first of a series of migrations, whose facts are those of them all: a digest of the others."""
     unfollowed: Unfollowed | None = None
+    excerpted: tuple[str, ...] = ()
+    """The labels of the sources that the facts depend on only as far as `requests` say."""
+
+
+def digest_of_facts(facts: bytes, sources: tuple[SourceId, ...]) -> str:
+    """What `ReadingSummary.facts` holds."""
+    digest = hashlib.sha256(facts)
+    digest.update(msgspec.msgpack.encode(sources))
+    return digest.hexdigest()
 
 
 class Reading(Record, frozen=True):

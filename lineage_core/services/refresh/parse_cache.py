@@ -75,6 +75,8 @@ class CacheRefresh:
         stale = [label for label in states if rebuild or not self._holds(label)]
         selected = _select(states.values(), only)
         wanted = [label for label in stale if label in selected]
+        if not rebuild:
+            wanted = self._carry_over(wanted)
         self._total = len(wanted)
         # Files that may include others go first, so that an included file is not read as a program too.
         self._read_includers([label for label in wanted if INCLUDES in states[label].notes], jobs, rebuild=rebuild)
@@ -113,16 +115,38 @@ class CacheRefresh:
     def _with_notes(entry: Entry, states: dict[str, FileState]) -> Entry:
         return replace(entry, notes=states[entry.label].notes) if entry.format else entry
 
-    def _holds(self, label: str) -> bool:
-        """Whether the cached reading is what a new one would give."""
+    def _holds(self, label: str, but_for: Collection[str] = ()) -> bool:
+        """Whether the cached reading is what a new one would give, if the sources in `but_for` have not changed."""
         state, summary = self._states[label], self.summaries.get(label)
         return (
             summary is not None
             and (summary.settings, summary.reader, summary.sources[0].root)
             == (state.settings, state.reader, state.root)
-            and all(self._hash(name) == file.sha256 for name, file in zip(summary.labels, summary.sources, strict=True))
+            and all(source in but_for for source in self._changed_sources(summary))
             and all(self._catalog.answer(request) == answer for request, answer in summary.requests)
         )
+
+    def _changed_sources(self, summary: ReadingSummary) -> list[str]:
+        sources = zip(summary.labels, summary.sources, strict=True)
+        return [label for label, file in sources if self._hash(label) != file.sha256]
+
+    def _carry_over(self, wanted: list[str]) -> list[str]:
+        """Keep the readings that took only unchanged excerpts from the edited files. Returns the other labels."""
+        excerpting = [label for label in wanted if label in self.summaries and self.summaries[label].excerpted]
+        if not excerpting:
+            return wanted
+        from lineage_core.services.refresh.carrying import Carrier  # Only dbt projects need it.
+
+        carrier, edited = Carrier(self.cache, self._catalog, self.surveyor), set(wanted)
+        carried: dict[str, Reading] = {}
+        for label in excerpting:
+            summary = self.summaries[label]
+            if self._holds(label, but_for=edited.intersection(summary.excerpted)):
+                hashes = {source: self._hash(source) for source in self._changed_sources(summary)}
+                if reading := carrier.carried(label, summary, hashes):
+                    carried[label], self.summaries[label] = reading, reading.summary
+        self._put([(self._states[label], reading) for label, reading in carried.items()])
+        return [label for label in wanted if label not in carried]
 
     def _hash(self, label: str) -> str | None:
         if label in self._states:
@@ -197,8 +221,7 @@ class CacheRefresh:
         if driver not in self._catalog.earlier_statements:
             return set()
         summary = self.summaries[driver]
-        sources = zip(summary.labels, summary.sources, strict=True)
-        unchanged = {label for label, file in sources if self._hash(label) == file.sha256}
+        unchanged = set(summary.labels).difference(self._changed_sources(summary))
         return unchanged if driver in unchanged else set()
 
     def _is_read_alike(self, label: str) -> bool:
@@ -214,10 +237,13 @@ class CacheRefresh:
                 self._compare_errors(state.label, reading.summary)
                 self.summaries[state.label] = reading.summary
                 self.parsed.append(state.label)
-            self.cache.put_contents({sha256: data for _, reading in batch for sha256, data in reading.contents.items()})
-            self.cache.put_readings([_cache_row(state, reading) for state, reading in batch])
-            self.cache.put_statements({state.label: reading.statements for state, reading in batch})
+            self._put(batch)
             self.progress("Reading", min(len(self.parsed), self._total), self._total)
+
+    def _put(self, batch: Sequence[tuple[FileState, Reading]]) -> None:
+        self.cache.put_contents({sha256: data for _, reading in batch for sha256, data in reading.contents.items()})
+        self.cache.put_readings([_cache_row(state, reading) for state, reading in batch])
+        self.cache.put_statements({state.label: reading.statements for state, reading in batch})
 
     def _state_to_read(self, entry: Entry) -> FileState:
         """A large file goes into the store first. Its state then has the hash of that copy, as it may have grown."""

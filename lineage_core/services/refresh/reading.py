@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -23,6 +22,7 @@ from lineage_core.services.refresh.cached_readings import (
     KnownError,
     Reading,
     ReadingSummary,
+    digest_of_facts,
 )
 from lineage_core.services.refresh.garbage import collect_young
 from lineage_core.store import FileState
@@ -125,13 +125,14 @@ def _pack(
         ids,
         tuple(lookup.requests.items()) if lookup else (),
         tuple(sorted(lookup.included)) if lookup else (),
-        hashlib.sha256(facts + msgspec.msgpack.encode(ids)).hexdigest(),
+        digest_of_facts(facts, ids),
         errors,
         program.dialect,
         program.dialect_reason,
         program.statements,
         program.understood,
         unfollowed=program.unfollowed,
+        excerpted=tuple(sorted(lookup.excerpts)) if lookup else (),
     )
     statements = lookup.statement_cache.packed() if lookup else b""
     return Reading(summary, msgspec.msgpack.encode(outline_of(program)), facts, contents, statements)
