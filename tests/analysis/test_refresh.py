@@ -8,6 +8,7 @@ from lineage_core import services
 from lineage_core.linking import transformations
 from lineage_core.model import RefreshAbortedError, UsageError
 from tests.support import Estate
+from tests.whole_store import assert_same_stores
 
 CHAIN = {"a.sql": "CREATE TABLE a AS SELECT x FROM raw;", "b.sql": "CREATE TABLE b AS SELECT * FROM a;"}
 
@@ -168,3 +169,4 @@ def test_a_refresh_gives_the_facts_of_a_cold_run(estate, tmp_path, seed):
         cold.store = tmp_path / f"cold-{step}.db"
         cold.analyze(dialect="postgres")
         assert estate.graph() == cold.graph()
+        assert_same_stores(estate.store, cold.store)
