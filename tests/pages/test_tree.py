@@ -160,4 +160,5 @@ def test_places_in_files_of_one_name_show_their_folders(estate, open_page):
     estate.write({"daily/load.sql": load, "weekly/load.sql": load, "once/fix.sql": load})
     estate.analyze()
     page = click(open_row(open_page(focus="t"), "s"), "load.sql:1")
-    assert page.pills(key="place").options == ["1. daily/load.sql:1", "2. fix.sql:1", "3. weekly/load.sql:1"]
+    places = [option.strip("` ") for option in page.pills[-1].options]
+    assert places == ["1. daily/load.sql:1", "2. fix.sql:1", "3. weekly/load.sql:1"]
