@@ -131,6 +131,8 @@ class Layouts:
 
     def of(self, asset: str, seen_by: str = "") -> Layout:
         """The layout that a program finds before its own statements change it; with no program, the last one."""
+        if not self.has_layout(asset):
+            return UNKNOWN
         creators, alterers = self._givers(asset, seen_by)
         if self._may_fill_before_swap(asset, seen_by):
             creators, alterers = [*creators, *alterers], []
@@ -138,9 +140,9 @@ class Layouts:
             if layout := self.given[label].get(asset):
                 return layout
         layout = merged([self.given[label].get(asset, UNKNOWN) for label in creators], self._fold)
-        if not layout.open:
+        if not layout.open or asset not in self._described:
             return layout
-        described = merged(_without_excerpts(self._described.get(asset, ()), self._fold), self._fold)
+        described = merged(_without_excerpts(self._described[asset], self._fold), self._fold)
         return merged((described, layout), self._fold) if described.open else described
 
     def _may_fill_before_swap(self, asset: str, label: str) -> bool:
