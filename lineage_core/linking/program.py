@@ -52,7 +52,13 @@ class LinkedProgram:
             for row, bound in enumerate(self.operations, first)
             for source, target, line, inferred in bound.edges()
         )
-        transformations.materialize_columns(facts, first, self.resolved, fold)
+        transformations.materialize_columns(facts, first, self.resolved, fold, self._own_layouts())
+
+    def _own_layouts(self) -> dict[str, Layout]:
+        """Those of its temporary tables. A variable may be a routine's, which other programs write too."""
+        layouts = self.summary.layouts
+        tables = (temporary.id for temporary in self.summary.temporaries if temporary.kind != "variable")
+        return {asset: layouts[asset] for asset in tables if asset in layouts}
 
     def _memberships(self, first: int) -> Iterator[tuple[str, str, int]]:
         for row, bound in enumerate(self.operations, first):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -32,8 +32,8 @@ from lineage_core.model.facts import ADDING_ROWS, DEFINING, SUPPLYING
 from lineage_core.model.flow import Flow, Part, Relation, Use
 from lineage_core.model.flow_runs import spelled_out
 from lineage_core.model.names import Fold
-from lineage_core.store.columns import ROWS_KEY
 from lineage_core.store.fact_writer import FactWriter
+from lineage_core.store.flow_rows import OperationFlow
 
 _WITHOUT_COLUMNS = frozenset({Space.FILE, Space.DIGEST})
 
@@ -232,26 +232,20 @@ def _use_of(write: Write) -> Use:
     return Use.OVERWRITE if replaces_values else Use.CHANGE
 
 
-def materialize_columns(facts: FactWriter, first_row: int, resolved: Sequence[ResolvedOperation], fold: Fold) -> None:
-    """Store a program's column flows, and index them by column, inside the refresh's transaction."""
+def materialize_columns(
+    facts: FactWriter,
+    first_row: int,
+    resolved: Sequence[ResolvedOperation],
+    fold: Fold,
+    temporaries: Mapping[str, Layout],
+) -> None:
+    """Store a program's column flows, and index them by column, inside the refresh's transaction.
+
+    `temporaries` has the layouts of the temporary assets that are the program's own.
+    """
+    flows = []
     for operation in resolved:
         flow = operation.short_flow
         if flow.links or flow.star_only or any(slot.name for slot in flow.slots):
-            facts.add_flow(first_row + operation.ordinal, operation.flow, _uses(operation, fold))
-
-
-def _uses(resolved: ResolvedOperation, fold: Fold) -> Iterator[tuple[str, str, Use, str, int, bool]]:
-    uses, relations = resolved.uses, resolved.short_flow.relations
-    for slot in resolved.flow.slots:
-        if slot.relation in uses:
-            use, asset = uses[slot.relation], relations[slot.relation]
-            if slot.name is None:
-                yield asset.name, ROWS_KEY, min(use, Use.CHANGE), "", asset.epoch, asset.exposed
-            else:
-                use = Use.UNLIKELY if slot.unlikely else use
-                yield asset.name, fold(slot.name), use, "" if slot.former else slot.name, asset.epoch, asset.exposed
-    # A star over an unknown layout still lets a user ask about a column that nothing lists.
-    for taken in resolved.flow.star_only:
-        if taken.column.name == ALL:
-            asset = relations[taken.column.relation]
-            yield asset.name, ALL, Use.STAR_ONLY, ALL, asset.epoch, asset.exposed
+            flows.append(OperationFlow(first_row + operation.ordinal, flow, operation.uses))
+    facts.add_flows(flows, temporaries, fold)

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
+from typing import TypeAlias
 
 from msgspec.structs import astuple, replace
 
 from lineage_core.model.effects import Effect
 from lineage_core.model.flow import Flow, Link, Part, Slot, StarOnly
 from lineage_core.model.plan import Match, Pattern, Sieve
+
+_Runs: TypeAlias = Mapping[str | None, Sequence[str]]
+"""The names in each run, by the name of its first column."""
 
 
 def spelled_out(flow: Flow) -> Flow:
@@ -22,11 +26,11 @@ def spelled_out(flow: Flow) -> Flow:
     """
     if not flow.runs:
         return flow
-    runs: dict[str | None, Sequence[str]] = {run[0]: run for run in flow.runs}
+    runs: _Runs = {run[0]: run for run in flow.runs}
     slots: list[Slot] = []
     places: list[range] = []
     # The resolver reaches the columns of an input from the last to the first, and answers list them in that order.
-    backwards: dict[str | None, Sequence[str]] = {run[0]: run[::-1] for run in flow.runs}
+    backwards: _Runs = {run[0]: run[::-1] for run in flow.runs}
     inputs = {number for number, relation in enumerate(flow.relations) if relation.part is Part.INPUT}
     for slot in flow.slots:
         start, is_input = len(slots), slot.relation in inputs
@@ -41,16 +45,14 @@ def spelled_out(flow: Flow) -> Flow:
     return Flow(flow.relations, tuple(slots), links, flow.spans, tuple(star_only), unlikely_links)
 
 
-def _slots(slot: Slot, runs: Mapping[str | None, Sequence[str]]) -> Iterable[Slot]:
+def _slots(slot: Slot, runs: _Runs) -> Iterable[Slot]:
     if slot.name not in runs:
         return (slot,)
     relation, _, *rest = astuple(slot)
     return map(Slot, repeat(relation), runs[slot.name], *map(repeat, rest))
 
 
-def _links(
-    links: Sequence[Link], places: Sequence[range], runs: Mapping[str | None, Sequence[str]]
-) -> tuple[Link, ...]:
+def _links(links: Sequence[Link], places: Sequence[range], runs: _Runs) -> tuple[Link, ...]:
     """Between two runs, each column goes to its namesake. A single slot is joined to every column of a run."""
     found: list[Link] = []
     for link in links:
@@ -66,7 +68,7 @@ def _links(
     return tuple(found)
 
 
-def _sieve(sieve: Sieve, runs: Mapping[str | None, Sequence[str]]) -> Sieve:
+def _sieve(sieve: Sieve, runs: _Runs) -> Sieve:
     """The known columns are kept out of a relation's other columns by name."""
     excluded: list[Pattern] = []
     for pattern in sieve.exclude:

@@ -2,28 +2,40 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 
 from lineage_core.model import ALL, Asset, Direction, Layout, Proof
 from lineage_core.model.flow import Flow, ProgramPosition, Use
-from lineage_core.store.packing import unpacked
+from lineage_core.store.flow_rows import LISTED_KEY, ROWS_KEY, flow_from, flows_in
+from lineage_core.store.layout_rows import stored_layout
 from lineage_core.store.records import READ, CatalogColumn, ColumnUse
 from lineage_core.store.search import MOST_RANKED, PARTIAL, SearchText, casefolded, exact_first
 from lineage_core.store.sql import AMONG, ASSET_COLUMNS, among, asset_from, leaf_of
 
-ROWS_KEY = ""
-
-_FLOW = msgspec.msgpack.Decoder(Flow)
+_BUNDLES_KEPT = 8
+_TABLES = ("columns", "borrowed_columns")
 _IN_ORDER = "c.position IS NULL, c.position, c.key"
+
+
+def _own_and_borrowed(source: str) -> str:
+    """A query for the columns `c` in a source that has `{}` for their table. Old SQLite cannot index into a union."""
+    return " UNION ALL ".join(f"SELECT c.* FROM {source.replace('{}', table, 1)}" for table in _TABLES)
 
 
 def _column_from(row: Sequence[Any]) -> CatalogColumn:
     return CatalogColumn(asset_from(row), row[-3], row[-2], bool(row[-1]))
+
+
+def _load_bundle(connection: sqlite3.Connection, operation: int) -> list[msgspec.Raw]:
+    return flows_in(connection.execute("SELECT flow FROM flows WHERE operation = ?", (operation,)).fetchone()[0])
 
 
 class ColumnQueries:
@@ -31,23 +43,28 @@ class ColumnQueries:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        # A connection sees one state of the store, and a trace goes from one operation to its neighbour.
+        self._bundle = lru_cache(maxsize=_BUNDLES_KEPT)(partial(_load_bundle, connection))
 
-    def _select(self, clauses: str, *parameters: object) -> list[CatalogColumn]:
+    def _select(self, condition: str, order: str, sought: object) -> list[CatalogColumn]:
+        """`condition` has one parameter."""
         rows = self._connection.execute(
             f"SELECT {ASSET_COLUMNS}, c.name, c.type, c.position IS NOT NULL"
-            f" FROM columns c JOIN assets a ON a.row = c.asset {clauses}",
-            parameters,
+            f" FROM ({_own_and_borrowed('{} c WHERE ' + condition)}) c JOIN assets a ON a.row = c.asset"
+            f" ORDER BY {order}",
+            (sought, sought),
         )
         return [_column_from(row) for row in rows]
 
     def of(self, asset: Asset) -> list[CatalogColumn]:
         """An asset's known columns, the declared ones first and in their order."""
-        return self._select(f"WHERE c.asset = ? ORDER BY {_IN_ORDER}", asset.row)
+        return self._select("c.asset = ?", _IN_ORDER, asset.row)
 
     def names_by_asset(self) -> dict[int, list[str]]:
         """The names of all columns, by their asset's row."""
         names = defaultdict(list)
-        for asset, name in self._connection.execute(f"SELECT asset, name FROM columns c ORDER BY asset, {_IN_ORDER}"):
+        query = f"SELECT asset, name FROM ({_own_and_borrowed('{} c')}) c ORDER BY asset, {_IN_ORDER}"
+        for asset, name in self._connection.execute(query):
             names[asset].append(name)
         return names
 
@@ -57,11 +74,12 @@ class ColumnQueries:
 
     def with_keys(self, keys: Iterable[str]) -> list[CatalogColumn]:
         """The columns that have any of these keys, those of the earliest assets first."""
-        return self._select(f"WHERE c.key {AMONG} ORDER BY a.step, a.id, {_IN_ORDER}", among(keys))
+        return self._select(f"c.key {AMONG}", f"a.step, a.id, {_IN_ORDER}", among(keys))
 
     def count(self) -> int:
         """How many columns are known, in all assets together."""
-        return int(self._connection.execute("SELECT count(*) FROM columns").fetchone()[0])
+        query = "SELECT (SELECT count(*) FROM columns) + total(last - first + 1) FROM loans"
+        return int(self._connection.execute(query).fetchone()[0])
 
     def search(self, text: str, limit: int = 20) -> list[CatalogColumn]:
         """Columns that hold the last word of `text`, where they or their assets' names hold the words before it.
@@ -77,8 +95,8 @@ class ColumnQueries:
         condition = f"{in_column[-1]} AND {every_word}" if column else every_word
 
         # CROSS JOIN fixes the order: a table's columns come by index, and only a column that fits has its table read.
-        of_table = "assets a CROSS JOIN columns c ON a.row = c.asset WHERE a.leaf IN (:leaf, :file_leaf)"
-        of_any = "columns c CROSS JOIN assets a ON a.row = c.asset"
+        of_table = "assets a CROSS JOIN {} c ON a.row = c.asset WHERE a.leaf IN (:leaf, :file_leaf)"
+        of_any = "{} c CROSS JOIN assets a ON a.row = c.asset"
         if table:
             leaves = {"leaf": leaf_of(table), "file_leaf": leaf_of(f"/{table}")}
             found = self._best(sought, f"{of_table} AND {condition}", limit, **leaves)
@@ -96,7 +114,7 @@ class ColumnQueries:
         whole_name = f"(a.folded || '.' || {key})"
         query = (
             f"SELECT {ASSET_COLUMNS}, c.name, c.type, c.position IS NOT NULL"
-            f" FROM (SELECT c.* FROM {source} LIMIT {MOST_RANKED}) c JOIN assets a ON a.row = c.asset"
+            f" FROM ({_own_and_borrowed(source)} LIMIT {MOST_RANKED}) c JOIN assets a ON a.row = c.asset"
             f" ORDER BY {exact_first(whole_name)}, a.temporary, replace({key}, ' ', '_') != :joined,"
             f" {key} != :last, instr({key}, :last) != 1, a.step DESC, a.id, {_IN_ORDER} LIMIT :limit"
         )
@@ -104,8 +122,7 @@ class ColumnQueries:
 
     def layout(self, asset: Asset) -> Layout:
         """An asset's last layout. Where none is known, it is empty and open."""
-        row = self._connection.execute("SELECT layout FROM layouts WHERE asset = ?", (asset.row,)).fetchone()
-        return msgspec.msgpack.decode(unpacked(row[0]), type=Layout) if row else Layout()
+        return stored_layout(self._connection, asset.row)
 
     def may_use(self, asset: Asset, key: str) -> bool:
         """Whether any operation may touch a column that is not listed: through a star, or by an unlikely reading.
@@ -116,21 +133,41 @@ class ColumnQueries:
             "SELECT 1 FROM column_uses WHERE asset = :asset AND key IN (:key, :all)"
             " UNION ALL SELECT 1 FROM constraints WHERE asset = :asset AND key = :key LIMIT 1"
         )
-        return self._connection.execute(query, {"asset": asset.row, "key": key, "all": ALL}).fetchone() is not None
+        found = self._connection.execute(query, {"asset": asset.row, "key": key, "all": ALL}).fetchone()
+        return found is not None or bool(self.uses(asset, [key], Use, 1))
 
     def uses(self, asset: Asset, keys: Sequence[str] | None, uses: Iterable[Use], limit: int = -1) -> list[ColumnUse]:
         """Uses of the given columns, or with None of any column, in a stable order."""
-        rows = self._connection.execute(
-            "SELECT u.operation, u.key, u.use, f.label, o.routine, o.ordinal, o.unordered, u.epoch, u.exposed"
-            " FROM column_uses u JOIN operations o ON o.row = u.operation JOIN files f ON f.id = o.program"
-            f" WHERE u.asset = ? AND u.key {'!= ?' if keys is None else AMONG} AND u.use {AMONG} LIMIT ?",
-            (asset.row, ROWS_KEY if keys is None else among(keys), among(uses), limit),
-        )
+        kinds = among(uses)
+        if keys is None:
+            rows = self._use_rows(asset, "NOT IN (?, ?)", (ROWS_KEY, LISTED_KEY), kinds, limit)
+        else:
+            rows = self._use_rows(asset, AMONG, (among(keys),), kinds, limit)
+        if asset.temporary and (listed := self._uses_of_listed(asset, keys, kinds)):
+            rows = sorted([*rows, *listed], key=itemgetter(1, 2, 0))[: limit if limit >= 0 else None]
         found = [
             ColumnUse(r[0], r[1], Use(r[2]), ProgramPosition(r[3], r[4], r[5], bool(r[6]), r[7], bool(r[8])))
             for r in rows
         ]
         return sorted(found, key=lambda use: (use.program_position.program, use.program_position.ordinal))
+
+    def _use_rows(self, asset: Asset, key_is: str, keys: Sequence[str], kinds: str, limit: int = -1) -> list[Any]:
+        return self._connection.execute(
+            "SELECT u.operation, u.key, u.use, f.label, o.routine, o.ordinal, o.unordered, u.epoch, u.exposed, u.name"
+            " FROM column_uses u JOIN operations o ON o.row = u.operation JOIN files f ON f.id = o.program"
+            f" WHERE u.asset = ? AND u.key {key_is} AND u.use {AMONG} LIMIT ?",
+            (asset.row, *keys, kinds, limit),
+        ).fetchall()
+
+    def _uses_of_listed(self, asset: Asset, keys: Sequence[str] | None, kinds: str) -> list[Any]:
+        """The rows that those with `LISTED_KEY` stand for."""
+        rows = self._use_rows(asset, "= ?", (LISTED_KEY,), kinds)
+        if not rows:
+            return []
+        source = "{} c WHERE c.asset = ? AND c.position IS NOT NULL" + ("" if keys is None else f" AND c.key {AMONG}")
+        parameters = (asset.row,) if keys is None else (asset.row, among(keys))
+        listed = {key for _, key, *_ in self._connection.execute(_own_and_borrowed(source), parameters * 2)}
+        return [(operation, key, *rest) for operation, _, *rest in rows for key in listed - set(json.loads(rest[-1]))]
 
     def edges_without_columns(self, asset: Asset, direction: Direction) -> list[tuple[str, Proof]]:
         """The id of each neighbour that an operation with no flow joins it to, with that operation."""
@@ -163,8 +200,9 @@ class ColumnQueries:
 
     def flow(self, operation: int) -> Flow:
         """The column flow of an operation that has one."""
-        query = "SELECT flow FROM flows WHERE operation = ?"
-        return _FLOW.decode(unpacked(self._connection.execute(query, (operation,)).fetchone()[0]))
+        query = "SELECT flow, bundle, place FROM flows WHERE operation = ?"
+        encoded, bundle, place = self._connection.execute(query, (operation,)).fetchone()
+        return flow_from(encoded if bundle is None else self._bundle(bundle)[place])
 
     def operations_with_flows(self, only: Iterable[int] | None = None) -> Iterator[int]:
         """The rows of the operations that have a column flow, in the order of files and statements."""

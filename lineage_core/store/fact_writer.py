@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
-from lineage_core.model import ALL, Asset, Layout, Operation
-from lineage_core.model.flow import Flow, Use
+from lineage_core.model import Asset, Layout, Operation
 from lineage_core.model.names import Fold
 from lineage_core.model.tags import TagRule
+from lineage_core.store import layout_rows
 from lineage_core.store.bulk import insert_rows
-from lineage_core.store.columns import ROWS_KEY
+from lineage_core.store.flow_rows import OperationFlow, flow_rows, use_rows
 from lineage_core.store.packing import packed, unpacked
 from lineage_core.store.remark_writer import RemarkWriter
 from lineage_core.store.sql import AMONG, among, leaf_of
@@ -169,16 +169,16 @@ class FactWriter:
             (rows[to], rows[of], op, line, int(inferred)) for of, to, op, line, inferred in edges
         ]
 
-    def add_flow(self, operation: int, flow: Flow, uses: Iterable[tuple[str, str, Use, str, int, bool]]) -> None:
-        """Each use is an asset, a column's key, the use, the column's name, the epoch, and whether it is exposed.
-
-        A column that no longer exists has no name, and is not listed among its asset's.
-        """
-        rows = self.rows
-        self._waiting["flows"].append((operation, packed(_encode(flow))))
-        self._waiting["column_uses"] += [
-            (rows[a], key, int(use), operation, name, epoch, int(exposed)) for a, key, use, name, epoch, exposed in uses
-        ]
+    def add_flows(self, flows: Sequence[OperationFlow], temporaries: Mapping[str, Layout], fold: Fold) -> None:
+        """All those of one program, with the layouts of the temporary assets that are its own."""
+        wide = {
+            asset: {fold(field.name) for field in layout.fields}
+            for asset, layout in temporaries.items()
+            if len(layout.fields) >= layout_rows.NARROWEST_SHARED
+        }
+        self._waiting["flows"] += flow_rows(flows)
+        for flow in flows:
+            self._waiting["column_uses"] += use_rows(flow, self.rows, wide, fold)
 
     def has_same_edges(self, relinked: Collection[int]) -> bool:
         """Whether the operations that were added join the same pairs of assets as these programs' old ones do."""
@@ -239,34 +239,8 @@ class FactWriter:
     ) -> None:
         """List anew the columns of assets whose layout or use changed: the layout's first, then any others in use.
 
-        `layouts` has all that there are; or with `only`, all that those assets have.
+        `layouts` has all that there are, or all that the assets in `only` have.
         """
-        execute, executemany = self._connection.execute, self._connection.executemany
-        if only is None:
-            stored = dict(execute("SELECT asset, layout FROM layouts"))
-        else:
-            wanted = among(self.rows[asset] for asset in only)
-            stored = dict(execute(f"SELECT asset, layout FROM layouts WHERE asset {AMONG}", (wanted,)))
         by_row = {self.rows[asset]: layout for asset, layout in layouts.items()}
-        encoded = {row: packed(_encode(layout)) for row, layout in by_row.items()}
-        changed = {row: data for row, data in encoded.items() if data != stored.pop(row, None)}
-        execute(f"DELETE FROM layouts WHERE asset {AMONG}", (among(stored),))
-        executemany("INSERT OR REPLACE INTO layouts VALUES (?, ?)", changed.items())
-        touched = {*used, *stored, *changed}
-        rows = (among(touched),)
-        execute(f"DELETE FROM columns WHERE asset {AMONG}", rows)
-        insert_rows(
-            self._connection,
-            "INSERT OR IGNORE INTO columns VALUES {}",
-            [
-                (row, fold(field.name), field.name, field.type, position)
-                for row in sorted(touched & by_row.keys())
-                for position, field in enumerate(by_row[row].fields)
-            ],
-        )
-        execute(
-            "INSERT OR IGNORE INTO columns SELECT asset, key, max(name), '', NULL FROM column_uses"
-            f" WHERE asset {AMONG} AND key NOT IN ('{ROWS_KEY}', '{ALL}') AND use != {Use.UNLIKELY} AND name != ''"
-            " GROUP BY asset, key",
-            rows,
-        )
+        only_rows = None if only is None else [self.rows[asset] for asset in only]
+        layout_rows.put_layouts(self._connection, by_row, used, only_rows, fold)

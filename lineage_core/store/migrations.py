@@ -26,6 +26,14 @@ _FORMAT_2_SCHEMA = (
     " space TEXT NOT NULL, stand_in TEXT NOT NULL)",
     "CREATE TABLE constraints (asset INTEGER NOT NULL, key TEXT NOT NULL, record BLOB NOT NULL)",
     "CREATE INDEX constraints_by_column ON constraints (asset, key)",
+    "ALTER TABLE flows ADD COLUMN bundle INTEGER",
+    "ALTER TABLE flows ADD COLUMN place INTEGER",
+    "ALTER TABLE layouts ADD COLUMN digest BLOB NOT NULL DEFAULT x''",
+    "CREATE TABLE loans (asset INTEGER NOT NULL, lender INTEGER NOT NULL, first INTEGER NOT NULL,"
+    " last INTEGER NOT NULL, shift INTEGER NOT NULL, PRIMARY KEY (asset, lender, first)) WITHOUT ROWID",
+    "CREATE INDEX loans_by_lender ON loans (lender)",
+    "CREATE VIEW borrowed_columns AS SELECT l.asset, c.key, c.name, c.type, c.position + l.shift AS position"
+    " FROM loans l CROSS JOIN columns c ON c.asset = l.lender AND c.position BETWEEN l.first AND l.last",
 )
 _MAY_HAVE_BEEN_CODE = ("files of no known kind", "scripts ignored by .gitignore", "links, which are not followed")
 

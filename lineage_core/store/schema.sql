@@ -112,11 +112,17 @@ WHEN NOT EXISTS (SELECT 1 FROM operations WHERE row = NEW.operation)
 BEGIN SELECT RAISE(ABORT, 'an edge needs an operation to prove it'); END;
 
 -- A flow is loaded whole; column_uses says which flows a column takes part in.
-CREATE TABLE flows (operation INTEGER PRIMARY KEY, flow BLOB NOT NULL);
+-- Neighbouring flows of a program are kept as one bundle, in the row of the first. The others' `flow` is empty.
+CREATE TABLE flows (
+    operation INTEGER PRIMARY KEY,
+    flow BLOB NOT NULL,
+    bundle INTEGER, -- the operation whose row has the bundle; NULL for a flow by itself, from format 1
+    place INTEGER
+);
 
 CREATE TABLE column_uses (
     asset INTEGER NOT NULL,
-    key TEXT NOT NULL, -- '' for the rows, '*' for all other columns
+    key TEXT NOT NULL, -- '' for the rows, '*' for all other columns; and see LISTED_KEY
     use INTEGER NOT NULL,
     operation INTEGER NOT NULL,
     name TEXT NOT NULL,
@@ -134,7 +140,23 @@ CREATE TABLE columns (
     PRIMARY KEY (asset, key)
 ) WITHOUT ROWID;
 
-CREATE TABLE layouts (asset INTEGER PRIMARY KEY, layout BLOB NOT NULL);
+-- A temporary asset has the columns at the positions `first` to `last` of another, moved by `shift`.
+-- Its own rows in `columns` and `layouts` leave those out.
+CREATE TABLE loans (
+    asset INTEGER NOT NULL,
+    lender INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    shift INTEGER NOT NULL,
+    PRIMARY KEY (asset, lender, first)
+) WITHOUT ROWID;
+CREATE INDEX loans_by_lender ON loans (lender);
+
+CREATE VIEW borrowed_columns AS
+SELECT l.asset, c.key, c.name, c.type, c.position + l.shift AS position
+FROM loans l CROSS JOIN columns c ON c.asset = l.lender AND c.position BETWEEN l.first AND l.last;
+
+CREATE TABLE layouts (asset INTEGER PRIMARY KEY, layout BLOB NOT NULL, digest BLOB NOT NULL DEFAULT x'');
 
 CREATE TABLE constraints (
     asset INTEGER NOT NULL,

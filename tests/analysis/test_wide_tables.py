@@ -1,13 +1,16 @@
 """Wide tables are linked and stored by shortcuts, which must give what the long way gives."""
 
 import random
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
 
 from lineage_core.linking import bystanders, resolver
 from lineage_core.model.flow import Use
+from lineage_core.store import layout_rows
 from tests.support import Estate
 
 NAMES = [f"{start}{number}" for start in ("Amt", "code", "DAY_") for number in range(12)]
@@ -101,7 +104,11 @@ def facts_of(estate):
 
 @pytest.fixture
 def take_the_long_way(monkeypatch):
-    return lambda: monkeypatch.setattr(bystanders, "NARROWEST", 10**9)
+    def take():
+        monkeypatch.setattr(bystanders, "NARROWEST", 10**9)
+        monkeypatch.setattr(layout_rows, "NARROWEST_SHARED", 10**9)
+
+    return take
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -114,6 +121,25 @@ def test_shortcuts_give_the_same_facts(tmp_path, take_the_long_way, seed):
     expected = facts_of(long)
     for kind, found in facts_of(short).items():
         assert found == expected[kind], kind
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_refresh_of_wide_tables_equals_a_cold_run(tmp_path, seed):
+    refreshed, cold = Estate(tmp_path).write(wide_files(seed)), Estate(tmp_path)
+    refreshed.write({"other.sas": wide_files(seed + 10)["job.sas"]}).analyze()
+    refreshed.write({"job.sas": wide_files(seed + 20)["job.sas"]}).analyze()
+    cold.store = tmp_path / "cold.db"
+    cold.analyze()
+    assert columns_by_id(refreshed) == columns_by_id(cold)
+
+
+def columns_by_id(estate):
+    """Rows are numbered differently after a refresh, so they are left out."""
+    graph = estate.graph()
+    with estate.open() as store:
+        assets = [store.assets.get(asset["id"]) for asset in graph["assets"]]
+        uses = [[replace(use, operation=0) for use in store.columns.uses(asset, None, Use)] for asset in assets]
+        return graph["assets"], graph["column_edges"], uses, [store.columns.layout(asset) for asset in assets]
 
 
 def chain(width):
@@ -136,3 +162,14 @@ def test_a_step_costs_the_resolver_the_same_however_wide_its_table(tmp_path, mon
         estate.analyze()
     assert sizes[1:11] == sizes[12:]
     assert estate.columns(simplified=False)["work.t9.v499 > work.t10.v499"] == "identity"
+
+
+def test_columns_that_pass_through_temporary_tables_are_stored_once(estate):
+    estate.write(chain(500)).analyze()
+    with closing(sqlite3.connect(estate.store)) as database:
+        (columns,) = database.execute("SELECT count(*) FROM columns").fetchone()
+        (uses,) = database.execute("SELECT count(*) FROM column_uses").fetchone()
+    # Those of raw.start and of the first temporary table, and a few for each step.
+    assert columns < 2 * 500 + 60 and uses < 500 + 60
+    with estate.open() as store:
+        assert store.columns.count() == 12 * 500 + sum(range(11))
