@@ -17,15 +17,32 @@ from lineage_core.store import Store
 from lineage_core.store.columns import ROWS_KEY
 
 _FILE_IDS = ("file:", "sha256:")
+_LINKS_KEPT = 50_000
+
+
+class _Walks(dict[int, FlowWalk]):
+    """The flows that were loaded, by operation. It starts afresh once it has both many flows and many links."""
+
+    def __init__(self, store: Store, most_flows: int) -> None:
+        self._store, self._most_flows, self._links = store, most_flows, 0
+
+    def __missing__(self, operation: int) -> FlowWalk:
+        # A search may go through thousands of small statements again and again, or through hundreds of wide ones.
+        if len(self) >= self._most_flows and self._links >= _LINKS_KEPT:
+            self.clear()
+            self._links = 0
+        walk = self[operation] = FlowWalk(operation, self._store.columns.flow(operation), self._store.fold)
+        self._links += 1 + len(walk.flow.links)
+        return walk
 
 
 class Flows:
     """Loads flows, and the assets that they name, as they are needed."""
 
     def __init__(self, store: Store, kept: int = 512) -> None:
-        """The last `kept` flows stay in memory."""
+        """`kept` flows stay in memory however wide they are."""
         self.store = store
-        self.walk = lru_cache(maxsize=kept)(lambda op: FlowWalk(op, store.columns.flow(op), store.fold))
+        self.walk = _Walks(store, kept).__getitem__
         self._edges_without_columns = lru_cache(maxsize=512)(store.columns.edges_without_columns)
         self.asset = lru_cache(maxsize=4096)(self._load_asset)
 
@@ -110,6 +127,9 @@ class HopFinder:
         self._takes_references = node.start or not self._upstream
         self._strongest = max((STRENGTH[effect] for effect in effects), default=0)
         self.narrowed = False
+        self.leading_on: set[int] = set()
+        self.copying: set[int] = set()
+        """The operations that gave a hop; and those that only copy rows from a plain source."""
 
     def hops(self, entries: Mapping[Position, ProgramPosition]) -> list[Hop]:
         """The hops that lead on from a node. `entries` are its places in the flows that touch it."""
@@ -128,6 +148,7 @@ class HopFinder:
                 fields = frozenset([position.field] if position.field else [])
                 end = replace(end, only_referenced=effects == {Effect.REFERENCE}, fields=fields)
                 (plain_rows if is_plain else hops).append(Hop(end, proofs, arrival.certainty, effects))
+                (self.copying if is_plain else self.leading_on).add(position.operation)
         # Rows that are only copied from a plain source would otherwise pass for a root.
         return _merged(hops or plain_rows)
 
@@ -159,13 +180,13 @@ class HopFinder:
 
 def _merged(hops: Iterable[Hop]) -> list[Hop]:
     """One hop for each node: values first, then conditions, row effects, and rows that are handed on."""
-    by_node: dict[object, Hop] = {}
+    by_node: dict[object, list[Hop]] = {}
     for hop in hops:
         column = replace(hop.node, fields=frozenset()).key if hop.node.fields else hop.node.key
-        by_node[column] = other.joined(hop) if (other := by_node.get(column)) else hop
+        by_node.setdefault(column, []).append(hop)
 
     def place(hop: Hop) -> tuple[bool, int, str, str]:
         weakest = min(STRENGTH[effect] for effect in hop.effects)
         return not weakest, max(weakest, STRENGTH[Effect.AGGREGATION]), hop.node.label.casefold(), hop.node.asset.id
 
-    return sorted(by_node.values(), key=place)
+    return sorted((Hop.joined(*ways) for ways in by_node.values()), key=place)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from lineage_core.graph.column_hops import Flows, HopFinder
-from lineage_core.graph.column_order import Uses, uses_to_follow
+from lineage_core.graph.column_order import OrderedUses, Uses, uses_to_follow
 from lineage_core.graph.gaps import Gaps
 from lineage_core.graph.nodes import Branch, Grain, Node, page_of
 from lineage_core.graph.traversal import DEFAULT_MAX_NODES, Traversal, traverse
@@ -14,6 +15,9 @@ from lineage_core.linking.flow_walk import Position
 from lineage_core.model import ALL, Asset, Boundary, Direction, Effect, Proof
 from lineage_core.model.flow import Part, ProgramPosition
 from lineage_core.store import CatalogColumn, Store
+from lineage_core.store.columns import ROWS_KEY
+
+_NO_USES = Uses(OrderedUses([], []))
 
 
 def column_catalog(store: Store, asset: Asset) -> list[CatalogColumn]:
@@ -43,6 +47,7 @@ class ColumnLineage:
     def __post_init__(self) -> None:
         self.effects = frozenset(map(Effect, self.effects))
         self.flows, self._gaps = Flows(self.store), Gaps(self.store)
+        self._ordered_uses = lru_cache(maxsize=256)(partial(OrderedUses.load, self.store, most=self.max_operations))
 
     def boundary(self, node: Node, direction: Direction) -> Boundary | None:
         """Why a node has no hops, where that shows without loading any. None if it may have some."""
@@ -52,24 +57,27 @@ class ColumnLineage:
         if node.scope or node.start:
             return Boundary.UNRESOLVED if node.scope and node.scope.unknown else None
         uses = self._uses(node, direction)
-        if uses.followed or self.flows.edges_without_columns(node, direction):
+        if uses.chosen or self.flows.edges_without_columns(node, direction):
             return None
-        return Boundary.AMBIGUOUS if uses.writers else self._gaps.dead_end(node, direction)
+        return Boundary.AMBIGUOUS if uses.rivals else self._gaps.dead_end(node, direction)
 
     def expand(self, node: Node, direction: Direction, offset: int = 0, limit: int | None = None) -> Branch:
         """One page of the hops that are one step from a column."""
         direction = Direction(direction)
         if node.only_referenced or (node.scope and node.scope.unknown):
             return Branch(boundary=self.boundary(node, direction))
-        uses = Uses([]) if node.scope else self._uses(node, direction)
-        if uses.writers and not uses.followed:
+        uses = _NO_USES if node.scope else self._uses(node, direction)
+        if uses.rivals and not uses.chosen:
             return Branch(boundary=Boundary.AMBIGUOUS, writers=uses.writers, passes_over=True)
-        entries, cut_short = _in_fields(self._entries(node, direction, uses), node), uses.cut_short
+        followed = node.followed
+        if followed:
+            uses = uses.new_to(followed)
+        entries, cut_short = _in_fields(self._entries(node, direction, uses), node), uses.among.cut_short
         if node.start and direction is Direction.UPSTREAM:
             rows = Node(node.asset, Grain.ROWS)
             deciding = self._uses_deciding(rows, uses)
             entries |= self._entries(rows, direction, deciding)
-            cut_short |= deciding.cut_short
+            cut_short |= deciding.among.cut_short
         finder = HopFinder(self.flows, node, direction, self.effects, self.scopes)
         hops = finder.hops(entries) + self.flows.hops_without_columns(node, direction)
         boundary = None if hops else self._gaps.dead_end(node, direction)
@@ -79,7 +87,13 @@ class ColumnLineage:
             boundary = Boundary.LIMIT
         in_doubt = not node.scope and self._gaps.concern(node, direction)
         page, more = page_of(hops, offset, limit)
-        return Branch(page, more, boundary, finder.narrowed, uses.writers, uses.passes_over, in_doubt)
+        writers = () if followed and followed.has_writers else uses.writers
+        if followed:
+            uses.note_in(followed, finder.leading_on, finder.copying)
+            followed.has_writers |= bool(writers)
+        return Branch(
+            page, more, boundary, finder.narrowed, writers, uses.passes_over, in_doubt, uses.chosen.bit_count()
+        )
 
     def definitions(self, node: Node) -> list[Proof]:
         """The expressions that write a column, constants included, which draw no hop."""
@@ -108,13 +122,17 @@ class ColumnLineage:
     def reads(self, node: Node) -> tuple[dict[Position, ProgramPosition], bool]:
         """Where operations read a column, and whether there are more of them than one step may look into."""
         uses = self._uses(node, Direction.DOWNSTREAM)
-        return _in_fields(self._entries(node, Direction.DOWNSTREAM, uses), node), uses.cut_short
+        if node.followed:
+            uses = replace(uses, chosen=uses.chosen & ~node.followed.uses)
+            node.followed.uses |= uses.chosen
+        return _in_fields(self._entries(node, Direction.DOWNSTREAM, uses), node), uses.among.cut_short
 
     def _places(self, positions: Iterable[Position]) -> list[Proof]:
         return list(dict.fromkeys(self.flows.walk(position.operation).place(position) for position in positions))
 
     def _uses(self, node: Node, direction: Direction) -> Uses:
-        return uses_to_follow(self.store, node, direction, self.follow_writers, self.max_operations)
+        key = ROWS_KEY if node.grain is Grain.ROWS else node.column_key
+        return uses_to_follow(self._ordered_uses(node.asset, key, direction), node, direction, self.follow_writers)
 
     def _entries(self, node: Node, direction: Direction, uses: Uses) -> dict[Position, ProgramPosition]:
         """Where the node stands in each flow that is to be followed."""
@@ -132,8 +150,9 @@ class ColumnLineage:
 
     def _uses_deciding(self, rows: Node, of_column: Uses) -> Uses:
         """What decides a table's rows bears on each column. Only a choice among the column's writers narrows it."""
-        follow = self.follow_writers if of_column.writers else True
-        return uses_to_follow(self.store, rows, Direction.UPSTREAM, follow, self.max_operations)
+        follow = self.follow_writers if of_column.rivals else True
+        writes = self._ordered_uses(rows.asset, ROWS_KEY, Direction.UPSTREAM)
+        return uses_to_follow(writes, rows, Direction.UPSTREAM, follow)
 
 
 def _in_fields(entries: dict[Position, ProgramPosition], node: Node) -> dict[Position, ProgramPosition]:

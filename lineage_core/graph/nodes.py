@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
@@ -36,6 +37,21 @@ class ScopePlace(msgspec.Struct, frozen=True):
     """The column is named in the operation, but no source is known to have it."""
 
 
+@dataclass(eq=False)
+class Followed:
+    """What a search has followed from one column, over all its versions. Each number has a bit for each use."""
+
+    uses: int = 0
+    leading_on: int = 0
+    """Those that gave a hop, other than to rows that they only copy from a plain source."""
+    idle: int = 0
+    """Those that were followed from a version with no such hop. Only then do the copied rows have hops."""
+    copying: int = 0
+    """Those of `idle` that gave one."""
+    has_writers: bool = False
+    """The search has been told which programs supply the column."""
+
+
 class Node(msgspec.Struct, frozen=True):
     """A place in a lineage: an asset, one of its columns, its rows, or a column inside a statement."""
 
@@ -53,6 +69,8 @@ class Node(msgspec.Struct, frozen=True):
     """It was reached by a `reference`, which goes no further."""
     fields: frozenset[tuple[str, ...]] = frozenset()
     """The fields of a structured column that were reached. Empty for the whole column."""
+    followed: Followed | None = None
+    """Set by a search that only wants the hops that it has not had from other versions. See `graph.revisits`."""
 
     def __post_init__(self) -> None:
         if type(self.grain) is not Grain:
@@ -95,15 +113,22 @@ class Hop(msgspec.Struct, frozen=True):
     through: tuple[str, ...] = ()
     """The temporary assets that were contracted into it."""
 
-    def joined(self, other: Hop) -> Hop:
-        """Two ways to one node as one hop, which is as certain as the better."""
-        proofs, through = dict.fromkeys(self.proofs + other.proofs), dict.fromkeys(self.through + other.through)
-        certainty = min(self.certainty, other.certainty)
-        node = self.node
-        if node.fields != other.node.fields:
-            are_parts = node.fields and other.node.fields
-            node = replace(node, fields=node.fields | other.node.fields if are_parts else frozenset())
-        return Hop(node, tuple(proofs), certainty, self.effects | other.effects, tuple(through))
+    def joined(self, *others: Hop) -> Hop:
+        """Several ways to one node as one hop, which is as certain as the best."""
+        if not others:
+            return self
+        hops, node = (self, *others), self.node
+        if any(hop.node.fields != node.fields for hop in others):
+            are_parts = all(hop.node.fields for hop in hops)
+            fields = frozenset(field for hop in hops for field in hop.node.fields) if are_parts else frozenset()
+            node = replace(node, fields=fields)
+        return Hop(
+            node,
+            tuple(dict.fromkeys(proof for hop in hops for proof in hop.proofs)),
+            min(hop.certainty for hop in hops),
+            frozenset(effect for hop in hops for effect in hop.effects),
+            tuple(dict.fromkeys(name for hop in hops for name in hop.through)),
+        )
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -135,6 +160,8 @@ class Branch(msgspec.Struct, frozen=True):
     """Some of those programs were not followed."""
     in_doubt: bool = False
     """A gap that concerns this node in particular may hide more hops."""
+    uses: int = 0
+    """How many reads or writes of a column were looked into."""
 
 
 class Lineage(Protocol):
@@ -149,11 +176,10 @@ class Lineage(Protocol):
 
 def merged_steps(steps: Iterable[Step]) -> list[Step]:
     """One for each pair of ends, whichever of their versions are meant."""
-    by_ends: dict[Hashable, Step] = {}
+    by_ends: dict[Hashable, list[Step]] = {}
     for step in steps:
-        ends = step.source.subject, step.target.subject
-        by_ends[ends] = replace(known, hop=known.hop.joined(step.hop)) if (known := by_ends.get(ends)) else step
-    return list(by_ends.values())
+        by_ends.setdefault((step.source.subject, step.target.subject), []).append(step)
+    return [replace(first, hop=first.hop.joined(*(step.hop for step in rest))) for first, *rest in by_ends.values()]
 
 
 def named_effects(effects: Iterable[Effect | None]) -> tuple[Effect, ...]:

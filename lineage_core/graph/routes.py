@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -42,9 +43,8 @@ def find_routes(lineage: Lineage, gaps: Gaps, source: Node, target: Node, *, max
     direction, goal = (Direction.UPSTREAM, source) if start is target else (Direction.DOWNSTREAM, target)
     # Dependency order knows only the edges that were found, so beside a gap it rules nothing out.
     towards = _Towards(lineage, start, goal, skips_by_order=not gaps.exist)
-    search = traverse(towards, start, direction, max_nodes=max_nodes)
+    search, routes = _search(towards, towards, direction, max_routes + 1, max_nodes)
     completeness = gaps.judge(search.nodes, direction, cut_short=search.truncated)
-    routes = list(islice(_shortest_routes(search, towards, direction), max_routes + 1))
     if not routes and (search.truncated or gaps.exist):
         far_end = goal if goal.grain is start.grain else Node(goal.asset, Grain.COLUMN, ALL, ALL, start=True)
         backwards = replace(towards, start=far_end, goal=start)
@@ -53,9 +53,23 @@ def find_routes(lineage: Lineage, gaps: Gaps, source: Node, target: Node, *, max
         both = completeness | gaps.judge(back.nodes, direction.opposite)
         completeness = replace(both, cut_short=search.truncated and back.truncated)
         if search.truncated and (seen := _between(search, back)):
-            among = traverse(_Among(towards, seen), start, direction, max_nodes=DEFAULT_MAX_NODES + len(seen))
-            routes = list(islice(_shortest_routes(among, towards, direction), max_routes + 1))
+            _, routes = _search(
+                _Among(towards, seen), towards, direction, max_routes + 1, DEFAULT_MAX_NODES + len(seen)
+            )
     return Routes(routes[:max_routes], len(routes) > max_routes, completeness)
+
+
+def _search(
+    lineage: Lineage, towards: _Towards, direction: Direction, wanted: int, max_nodes: int
+) -> tuple[Traversal, list[tuple[Step, ...]]]:
+    """A search and its shortest routes. Few versions of a column make enough routes, or else all are looked at."""
+    for versions in (wanted, sys.maxsize):
+        search = traverse(lineage, towards.start, direction, max_nodes=max_nodes, versions_in_full=versions)
+        routes = list(islice(_shortest_routes(search, towards, direction), wanted))
+        passed = {step.hop.node.subject for route in routes for step in route}
+        if len(routes) == wanted or passed.isdisjoint(search.revisited):
+            break
+    return search, routes
 
 
 def _between(search: Traversal, back: Traversal) -> set[Hashable]:

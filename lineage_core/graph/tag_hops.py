@@ -78,6 +78,8 @@ class ValueUses(NamedTuple):
     queries: list[Proof]
     """Those that read it and write nothing."""
     cut_short: bool
+    reads: int
+    """How many places that read it were looked into."""
 
 
 class _Way(NamedTuple):
@@ -107,19 +109,24 @@ class TagHops:
 
     def uses(self, node: Node) -> ValueUses:
         """What is done with a column. Where a name could mean its table, that counts too, marked ambiguous."""
+        if node.followed:
+            return self._find_with_namesakes(node)
         key = node.key, node.start
         if key not in self._known:
-            found = self._find(node, Certainty.STATED)
-            for asset in self._namesakes(node.asset) if node.asset.ambiguous or node.asset.downstream_gaps else ():
-                more = self._find(replace(node, asset=asset, version=None), Certainty.AMBIGUOUS)
-                lists = found.values + more.values, found.deciding + more.deciding, found.queries + more.queries
-                found = ValueUses(*lists, found.cut_short or more.cut_short)
-            self._known[key] = found
+            self._known[key] = self._find_with_namesakes(node)
         return self._known[key]
+
+    def _find_with_namesakes(self, node: Node) -> ValueUses:
+        found = self._find(node, Certainty.STATED)
+        for asset in self._namesakes(node.asset) if node.asset.ambiguous or node.asset.downstream_gaps else ():
+            more = self._find(replace(node, asset=asset, version=None, followed=None), Certainty.AMBIGUOUS)
+            lists = found.values + more.values, found.deciding + more.deciding, found.queries + more.queries
+            found = ValueUses(*lists, found.cut_short or more.cut_short, found.reads + more.reads)
+        return found
 
     def _find(self, node: Node, certainty: Certainty) -> ValueUses:
         entries, cut_short = self._lineage.reads(node)
-        found = ValueUses([], [], [], cut_short)
+        found = ValueUses([], [], [], cut_short, len(entries))
         for entry, program_position in entries.items():
             walk = self._flows.walk(entry.operation)
             # A table's known columns are tagged one by one, so that each can be cleared.

@@ -59,10 +59,13 @@ class TrailIndex:
         self._ways_in: dict[Hashable, list[tuple[Hashable, Hop]]] = defaultdict(list)
         self.nodes: dict[Hashable, Node] = {}
         """All that a step leads to, by key."""
+        taken = set()
         for step in steps:
             near = (step.target if direction is Direction.UPSTREAM else step.source).key
             far = step.hop.node.key
-            self._hops[near].append(step.hop)
+            if (near, far) not in taken:
+                taken.add((near, far))
+                self._hops[near].append(step.hop)
             self._ways_in[far].append((near, step.hop))
             self.nodes[far] = step.hop.node
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 
 from lineage_core.graph.nodes import Branch, Grain, Hop, Lineage, Node, Step, named_effects
+from lineage_core.graph.revisits import Revisits
 from lineage_core.linking.folding import extend
 from lineage_core.model import Boundary, Certainty, Direction, Effect, Proof, UsageError
 
@@ -53,6 +54,8 @@ class Traversal:
     steps: list[Step] = field(default_factory=list)
     """Every hop that was followed, nearest first."""
     passed_over_writers: bool = False
+    revisited: frozenset[Hashable] = frozenset()
+    """The subjects with so many versions that `steps` has a hop from some of them only. See `graph.revisits`."""
 
     @property
     def nodes(self) -> list[Node]:
@@ -84,17 +87,20 @@ def traverse(
     *,
     max_depth: int | None = None,
     max_nodes: int = DEFAULT_MAX_NODES,
+    versions_in_full: int = 1,
 ) -> Traversal:
-    """Visit each node that can be reached from `start` once, nearest first."""
+    """Visit each node that can be reached from `start` once, nearest first. `versions_in_full` is as in `Revisits`."""
     if max_nodes < 1 or (max_depth is not None and max_depth < 1):
         raise UsageError("The limits on depth and on nodes must be at least 1.")
-    return _Search(lineage, start, Direction(direction), max_depth, max_nodes).run()
+    return _Search(lineage, start, Direction(direction), max_depth, max_nodes, Revisits(versions_in_full)).run()
 
 
 class _Search:
     """A state is a node with the effect and certainty of a route to it, so there are only a few for each node."""
 
-    def __init__(self, lineage: Lineage, start: Node, direction: Direction, depth: int | None, nodes: int) -> None:
+    def __init__(
+        self, lineage: Lineage, start: Node, direction: Direction, depth: int | None, nodes: int, revisits: Revisits
+    ) -> None:
         self._lineage, self._direction, self._max_depth, self._max_nodes = lineage, direction, depth, nodes
         self._start = Reached(start, 0, Certainty.STATED)
         self._found: dict[Hashable, Reached] = {}
@@ -103,6 +109,8 @@ class _Search:
         self._open: set[int] = set()
         self._queue = deque([(start, self._start, 0, _NO_EFFECT, Certainty.STATED)])
         self._steps: list[Step] = []
+        self._revisits = revisits
+        self._revisited: set[Hashable] = set()
         self._truncated = self._narrowed = self._overflowed = False
 
     def run(self) -> Traversal:
@@ -111,14 +119,21 @@ class _Search:
         if again := self._found.get(self._start.node.subject):
             again.boundary = again.boundary or (None if again.node.version else Boundary.CYCLE)
         results, passed_over = list(self._found.values()), any(b.passes_over for b in self._branches.values())
-        return Traversal(self._start, results, self._truncated, self._narrowed, self._steps, passed_over)
+        revisited = frozenset(self._revisited)
+        # A version whose hops are thinned is expanded once for each kind of route, so its steps may repeat.
+        steps = list(dict.fromkeys(self._steps)) if revisited else self._steps
+        return Traversal(self._start, results, self._truncated, self._narrowed, steps, passed_over, revisited)
 
     def _visit(self, node: Node, reached: Reached, depth: int, route: Effect | None, certainty: Certainty) -> None:
         at_depth = depth == self._max_depth
-        branch = self._branches.get(node.key)
+        asked = self._revisits.marked(node, (route, certainty))
+        branch = None if asked.followed else self._branches.get(node.key)
         is_new = branch is None
         if branch is None:
-            branch = self._branches[node.key] = self._expand(node, 1 if at_depth else self._max_nodes + 1)
+            branch = self._branches[node.key] = self._expand(asked, 1 if at_depth else self._max_nodes + 1)
+            self._revisits.note(asked, branch.uses)
+            if asked.followed:
+                self._revisited.add(node.subject)
             self._narrowed |= branch.narrowed
             reached.writers = reached.writers or branch.writers
             cut = bool(branch.hops and (branch.more or branch.boundary))

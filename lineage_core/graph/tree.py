@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from lineage_core.graph.nodes import Hop, Lineage, Node
+from lineage_core.graph.nodes import Branch, Hop, Lineage, Node
+from lineage_core.graph.revisits import Revisits
 from lineage_core.linking.folding import extend
 from lineage_core.model import Boundary, Direction, Effect, UsageError
 
@@ -65,12 +66,22 @@ def build_tree(
     if not 1 <= max_depth <= MAX_TREE_DEPTH or max_nodes < 1:
         raise UsageError(f"A tree can be 1 to {MAX_TREE_DEPTH} steps deep, and needs room for at least one node.")
     direction, nodes = Direction(direction), [TreeNode(start)]
+    revisits = Revisits()
+    last_rows: dict[Hashable, Branch] = {}
     for row in nodes:
         if row.closes_a_cycle:
             row.boundary = Boundary.CYCLE
             continue
         room = 0 if row.depth == max_depth else max_nodes + 1 - len(nodes)
-        branch = lineage.expand(row.node, direction, limit=max(room, 1))
+        if room:
+            branch = lineage.expand(row.node, direction, limit=room)
+        elif row.node.key in last_rows:
+            branch = last_rows[row.node.key]
+        else:
+            # With no room for children, all that matters is whether there are any.
+            asked = revisits.marked(row.node)
+            branch = last_rows[row.node.key] = lineage.expand(asked, direction, limit=1)
+            revisits.note(asked, branch.uses)
         row.boundary, row.writers, row.passes_over = branch.boundary, branch.writers, branch.passes_over
         row.children = [row.child(hop, direction) for hop in branch.hops[:room]]
         row.cut_short = bool(branch.more or len(branch.hops) > room or (branch.hops and branch.boundary))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from msgspec.structs import replace
+
 from lineage_core.graph import Grain, Node, Step, column_catalog, column_node
 from lineage_core.graph.nodes import named_effects
 from lineage_core.model import Boundary, Certainty, Direction
@@ -79,7 +81,7 @@ def _column_steps(selection: Selection) -> tuple[list[Step], bool]:
         return [], False
     lineage = view.lineage(selection.store, pending[0])
     seen = set(map(_folded, pending))
-    steps: dict[tuple[_ColumnKey, _ColumnKey], Step] = {}
+    steps: dict[tuple[_ColumnKey, _ColumnKey], list[Step]] = {}
     is_cut_short = False
     # Both ways, because a column that passes through a `*` may be known at either end alone.
     for node in pending:
@@ -92,12 +94,12 @@ def _column_steps(selection: Selection) -> tuple[list[Step], bool]:
                     continue
                 step = Step.taken(node, hop, direction)
                 ends = _folded(step.source), _folded(step.target)
-                known = steps.get(ends)
-                steps[ends] = Step(known.source, known.target, known.hop.joined(hop)) if known else step
+                steps.setdefault(ends, []).append(step)
                 if far.column and _folded(far) not in seen:
                     seen.add(_folded(far))
                     pending.append(column_node(selection.store, far.asset, far.column))
-    return list(steps.values()), is_cut_short
+    merged = [replace(first, hop=first.hop.joined(*(step.hop for step in rest))) for first, *rest in steps.values()]
+    return merged, is_cut_short
 
 
 def _folded(node: Node) -> _ColumnKey:

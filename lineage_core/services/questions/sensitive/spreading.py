@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lineage_core.graph import Gaps, Hop, Node, Step
 from lineage_core.graph.nodes import named_effects
-from lineage_core.graph.tag_hops import Exposure, TagHops, ValueHop
+from lineage_core.graph.revisits import Revisits
+from lineage_core.graph.tag_hops import Exposure, TagHops, ValueHop, ValueUses
 from lineage_core.model import Certainty, Completeness, Direction, Effect, Proof
 from lineage_core.model.tags import TagRule
 from lineage_core.model.wording import counted
@@ -152,6 +153,8 @@ class _Spreading:
         self._places: dict[Hashable, TagPlace] = {}
         self._cleared: dict[Hashable, tuple[Node, TagRule]] = {}
         self._expanded: dict[Hashable, Node] = {}
+        self._revisits = Revisits()
+        self._found: list[tuple[Node, ValueUses]] = []
         self._seen: set[Hashable] = set()
         self._steps: list[Step] = []
         self._cut_short = False
@@ -183,9 +186,13 @@ class _Spreading:
         return clearance is not None
 
     def _visit(self, visit: _Visit) -> None:
-        uses = self._hops.uses(visit.node)
-        if (key := (visit.node.key, visit.node.start)) not in self._expanded:
-            self._expanded[key] = visit.node
+        asked = self._revisits.marked(visit.node, (visit.exposure, visit.certainty))
+        uses = self._hops.uses(asked)
+        key = visit.node.key, visit.node.start
+        if asked.followed or key not in self._expanded:
+            self._expanded.setdefault(key, visit.node)
+            self._found.append((visit.node, uses))
+            self._revisits.note(asked, uses.reads)
             self._cut_short |= uses.cut_short
             self._steps += [Step(visit.node, value.hop.node, value.hop) for value in uses.values]
         for value in uses.values:
@@ -212,32 +219,28 @@ class _Spreading:
         self._queue.append(arrival)
 
     def _other_uses(self) -> list[TagUse]:
-        found: dict[Hashable, TagUse] = {}
-        for node in self._expanded.values():
-            uses = self._hops.uses(node)
+        by_ends: dict[Hashable, list[TagUse]] = defaultdict(list)
+        for node, uses in self._found:
             if not (uses.deciding or uses.queries):
                 continue
             is_masked = node.subject not in self._tagged and self._places[node.subject].is_masked
             filled = {value.hop.node.subject for value in uses.values}
             for hop in uses.deciding:
                 if hop.node.subject not in filled:
-                    _add_use(
-                        found,
-                        hop.node.subject,
-                        TagUse(node, hop.node, named_effects(hop.effects), hop.proofs, is_masked),
-                    )
+                    use = TagUse(node, hop.node, named_effects(hop.effects), hop.proofs, is_masked)
+                    by_ends[node.subject, hop.node.subject].append(use)
             for query in uses.queries:
-                _add_use(found, query.operation, TagUse(node, None, (), (query,), is_masked))
-        return sorted(found.values(), key=lambda use: (use.target is not None, use.is_masked))
+                by_ends[node.subject, query.operation].append(TagUse(node, None, (), (query,), is_masked))
+        return sorted(map(_as_one, by_ends.values()), key=lambda use: (use.target is not None, use.is_masked))
 
 
 def _urgency(place: TagPlace) -> tuple[bool, bool, bool, int, str]:
     return not place.is_outlet, place.node.asset.temporary, place.is_masked, place.distance, place.node.label
 
 
-def _add_use(found: dict[Hashable, TagUse], end: Hashable, use: TagUse) -> None:
-    """There is one for each pair of ends."""
-    if known := found.get((use.source.subject, end)):
-        effects, proofs = named_effects(known.effects + use.effects), dict.fromkeys(known.proofs + use.proofs)
-        use = TagUse(use.source, use.target, effects, tuple(proofs), use.is_masked)
-    found[use.source.subject, end] = use
+def _as_one(uses: list[TagUse]) -> TagUse:
+    """Of the uses between one pair of ends."""
+    effects = named_effects(effect for use in uses for effect in use.effects)
+    return replace(
+        uses[-1], effects=effects, proofs=tuple(dict.fromkeys(proof for use in uses for proof in use.proofs))
+    )
