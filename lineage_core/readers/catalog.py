@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
+
+import msgspec
 
 from lineage_core.model.paths import path_key
 from lineage_core.model.record import Record
@@ -112,6 +115,7 @@ class Catalog:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = {entry.label: entry for entry in entries}
         self._answers: dict[Request, tuple[str, ...]] = {}
+        self._counted: dict[str, dict[PurePosixPath, Counter[str]]] = {}
         self.earlier_statements: dict[str, bytes] = {}
         """The packed `StatementCache` of each driver that is about to be read again."""
         self.shares: dict[str, StatementShare] = {}
@@ -120,6 +124,10 @@ class Catalog:
     def statement_cache(self, label: str) -> StatementCache:
         """A new one, for a reading of this file. It saves work, and has no bearing on the facts."""
         return StatementCache(self.earlier_statements.get(label, b""), self.shares.get(label))
+
+    def digest(self) -> str:
+        """While it stays the same, so does every answer."""
+        return hashlib.sha256(msgspec.msgpack.encode(list(self.entries.values()))).hexdigest()
 
     def answer(self, request: Request) -> tuple[str, ...]:
         """The labels of the files that fit; for `RequestKind.MAJORITY` and `RequestKind.NOTES`, notes."""
@@ -191,8 +199,10 @@ class Catalog:
 
     def _majority(self, prefix: str, folder: str) -> list[str]:
         """The commonest notes that start with `prefix`, in the nearest folder that has any beneath it."""
+        if prefix not in self._counted:
+            self._counted[prefix] = self._notes_beneath(prefix)
         for ancestor in (PurePosixPath(folder), *PurePosixPath(folder).parents):
-            counts = {note: n for note, n in self._notes_beneath.get(ancestor, {}).items() if note.startswith(prefix)}
+            counts = self._counted[prefix].get(ancestor)
             if counts:
                 return sorted(note for note, count in counts.items() if count == max(counts.values()))
         return []
@@ -212,12 +222,12 @@ class Catalog:
                 index[note].append(entry)
         return index
 
-    @cached_property
-    def _notes_beneath(self) -> dict[PurePosixPath, Counter[str]]:
+    def _notes_beneath(self, prefix: str) -> dict[PurePosixPath, Counter[str]]:
         within: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for entry in self.entries.values():
-            if entry.notes:
-                within[entry.root, posixpath.dirname(entry.path)].update(entry.notes)
+            for note in entry.notes:
+                if note.startswith(prefix):
+                    within[entry.root, entry.path.rpartition("/")[0]][note] += 1
         beneath: dict[PurePosixPath, Counter[str]] = defaultdict(Counter)
         for (root, inside), notes in within.items():
             folder = PurePosixPath(Path(root, inside).as_posix())

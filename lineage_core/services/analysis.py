@@ -81,12 +81,13 @@ def analyze(
             cache = CacheRefresh(
                 transaction.cache, inventory, Surveyor(inventory, options.dialect), progress or _silent
             )
-            cache.run([only] if isinstance(only, str) else only, jobs, rebuild=rebuild)
+            cache.run([only] if isinstance(only, str) else only, jobs, transaction.options.catalog, rebuild=rebuild)
             cache.refuse_unreadable_named_files()
             if not keep_going:
                 cache.abort_on_new_errors()
             skipped = cache.skipped_files()
-            options = replace(options, skipped=dict(sorted(Counter(file.reason.heading for file in skipped).items())))
+            counts = dict(sorted(Counter(file.reason.heading for file in skipped).items()))
+            options = replace(options, skipped=counts, catalog=cache.catalog_digest)
             unread = UnreadRefresh(transaction.skipped, inventory.settings)
             afresh = rebuild or options.sorted_by != transaction.options.sorted_by
             unread.run(skipped, partly_read(cache.programs, cache.summaries), afresh=afresh)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -59,13 +59,19 @@ class CacheRefresh:
     new_errors: list[KnownError] = field(default_factory=list)
     """Errors in files that could be read before."""
     statuses_changed: bool = False
+    catalog_digest: str = ""
 
-    def run(self, only: Sequence[str], jobs: int, *, rebuild: bool) -> None:
-        """Read the files whose cached reading no longer holds, or with `rebuild` all. `only` has globs of files."""
+    def run(self, only: Sequence[str], jobs: int, last_catalog: str, *, rebuild: bool) -> None:
+        """Read the files whose cached reading no longer holds, or with `rebuild` all.
+
+        `only` has globs of files. `last_catalog` is the `catalog_digest` of the last refresh.
+        """
         before = dict(self.cache.states)
         states = self._survey(before)
         self._catalog = Catalog(self._with_notes(entry, states) for entry in self.inventory.entries)
         self._states, self._other_hashes = states, dict[str, str]()
+        self.catalog_digest = self._catalog.digest()
+        self._answered = _up_to_date(before) if self.catalog_digest == last_catalog else set()
         self.removed = sorted(before.keys() - states.keys())
         self._report_closed_folders([before[label] for label in self.removed])
         self.cache.remove_files(self.removed)
@@ -118,13 +124,14 @@ class CacheRefresh:
     def _holds(self, label: str, but_for: Collection[str] = ()) -> bool:
         """Whether the cached reading is what a new one would give, if the sources in `but_for` have not changed."""
         state, summary = self._states[label], self.summaries.get(label)
-        return (
-            summary is not None
-            and (summary.settings, summary.reader, summary.sources[0].root)
-            == (state.settings, state.reader, state.root)
-            and all(source in but_for for source in self._changed_sources(summary))
-            and all(self._catalog.answer(request) == answer for request, answer in summary.requests)
-        )
+        if summary is None or not self._is_read_alike(label) or summary.sources[0].root != state.root:
+            return False
+        for source, file in zip(summary.labels, summary.sources, strict=True):
+            if self._hash(source) != file.sha256 and source not in but_for:
+                return False
+        if label in self._answered:
+            return True
+        return all(self._catalog.answer(request) == answer for request, answer in summary.requests)
 
     def _changed_sources(self, summary: ReadingSummary) -> list[str]:
         sources = zip(summary.labels, summary.sources, strict=True)
@@ -337,6 +344,12 @@ class CacheRefresh:
 
 def _cache_row(state: FileState, reading: Reading) -> tuple[str, bytes, bytes, bytes, tuple[SourceId, ...]]:
     return state.label, msgspec.msgpack.encode(reading.summary), reading.outline, reading.facts, reading.summary.sources
+
+
+def _up_to_date(states: Mapping[str, FileState]) -> set[str]:
+    """The files whose readings held at the end of the refresh that left these states."""
+    left_alone = {FileStatus.PENDING, FileStatus.INCLUDED}
+    return {label for label, state in states.items() if state.status not in left_alone}
 
 
 def _select(states: Collection[FileState], only: Sequence[str]) -> set[str]:
