@@ -1,5 +1,7 @@
 """A template gives the text that Jinja gives, and each part of that text knows where it was written."""
 
+import random
+
 import pytest
 from jinja2 import DictLoader
 from jinja2.sandbox import SandboxedEnvironment
@@ -148,4 +150,41 @@ def test_only_the_macros_that_are_called_are_compiled_and_each_shape_only_once(m
         (variant,) = variants_of("\n" * number + f"{{{{ used_once('c{number}') }}}} t{number}", macros)
         assert variant.text.text.split() == [f"c{number}", f"t{number}"]
         assert span_of(variant, "c").start_line == number + 1
-    assert len(shapes) == 2
+    assert [("name", "macro") in shape for shape in shapes if len(shape) > 2] == [False, True]
+
+
+def test_templates_that_differ_as_wholes_share_the_code_of_their_tags(monkeypatch):
+    tags = ["a {{ first_tag('b') }}", " c {% if second_tag %}{{ third_tag }}{% endif %}"]
+    texts_of("".join(tags))
+    monkeypatch.setattr(sandbox, "instrumented", None)
+    for order in ((1, 0), (0, 0, 1), (1, 1, 0, 1)):
+        text = "".join(tags[number] for number in order)
+        expected = "".join(("a B", " c d")[number] for number in order)
+        assert texts_of(text, first_tag=str.upper, second_tag=True, third_tag="d") == [expected.strip()]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_template_in_stretches_gives_what_it_gives_whole(monkeypatch, seed):
+    parts = [
+        *("a\n", "{{ x }}", "{{ y }}", "{% set x = 2 %}", "{% set y %}b{% endset %}", "{% do items.append(x) %}"),
+        *("{% for i in items %}{{ i }}{{ x }}{% endfor %}", "{% for x in [3] %}{{ x }}{{ y }}{% endfor %}"),
+        *("{% if flag %}\nc{% elif y %}{{ x }}{% endif %}", "{% if y %}{% set x = 4 %}{% endif %}", "{{ m() }}"),
+        *("{% macro m() %}{{ x }}{% endmacro %}", "{% raw %}{{ d }}{% endraw %}", " {#- e -#} ", "{{ 1 // 0 }}"),
+    ]
+    faults = ["{% endif %}", "{% if x %}", "{{ x y }}", "{% break %}", "{% else %}"]
+    chance = random.Random(seed)
+    texts = ["".join(chance.choices([*parts, *faults], [8] * len(parts) + [1] * 5, k=5)) for _ in range(25)]
+
+    def expansions():
+        sandbox._compiled_text.cache_clear()
+        variants = (variant for text in texts for variant in variants_of(text, x=1, items=[0]))
+        return [
+            (variant.text.text, variant.gaps, [variant.text.span(n, n + 1) for n in range(len(variant.text.text))])
+            for variant in variants
+        ]
+
+    in_stretches = expansions()
+    monkeypatch.setattr(sandbox, "stretches_of", lambda tokens: [tokens])
+    whole = expansions()
+    sandbox._compiled_text.cache_clear()
+    assert in_stretches == whole

@@ -22,7 +22,7 @@ from lineage_core.readers.templates.rendering import (
     TemplateGap,
     TemplateSetup,
 )
-from lineage_core.readers.templates.sandbox import compiled
+from lineage_core.readers.templates.sandbox import rendered
 from lineage_core.readers.templates.tracing import mapped
 
 _MOST_COMBINED_TEXT = 1_000_000
@@ -104,8 +104,7 @@ def _variant(template: MappedText, rendering: Rendering) -> Variant:
     RENDERING.set(rendering)
     ANSWERS.set(rendering.answers)
     try:
-        ready = compiled(template)
-        text = mapped(ready.environment.concat(ready.root_render_func(ready.new_context())), template)
+        text = mapped(rendered(template), template)
     except MacroReturn as returned:
         text = template.standing_for(returned.value if isinstance(returned.value, str) else "")
     except (Exception, TemplateLimitError) as error:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, NoReturn
 
+from jinja2 import Template
+
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.templates.blocks import TemplateBlock, blocks_in
 from lineage_core.readers.templates.hooks import TemplateContext
@@ -26,11 +28,13 @@ class TemplateMacro:
 
     def __init__(self, block: TemplateBlock, find_first: FindName | None = None) -> None:
         self._block, self._find_first = block, find_first
+        self._template: Template | None = None
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> object:
         """The macro's text, or what it returns."""
         rendering = current_rendering()
-        place, template = rendering.place, compiled(_as_macro(self._block))
+        place, template = rendering.place, self._template or compiled(_as_macro(self._block))
+        self._template = template
         context = template.new_context()
         assert isinstance(context, TemplateContext)
         context.find_first = self._find_first

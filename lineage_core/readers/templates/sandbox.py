@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from types import CodeType
 from typing import Any, NamedTuple
 
-from jinja2 import Template, TemplateSyntaxError, Undefined
+from jinja2 import Template, TemplateSyntaxError, Undefined, nodes
+from jinja2.compiler import CodeGenerator
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import SandboxedEnvironment
 
@@ -16,13 +18,21 @@ from lineage_core.readers.templates import column_lists, operations
 from lineage_core.readers.templates.hooks import HOOKS, Callee, TemplateContext
 from lineage_core.readers.templates.limits import MOST_OUTPUT, MOST_TAGS, TemplateLimitError
 from lineage_core.readers.templates.rendering import Place, Reach, TemplateGap, current_rendering
+from lineage_core.readers.templates.stretches import stretches_of
 from lineage_core.readers.templates.syntax import PLACES, STRINGS, Site, instrumented
-from lineage_core.readers.templates.tokens import TemplateShape, tokens_of
+from lineage_core.readers.templates.tokens import TemplateShape, TemplateTokens, tokens_of
 from lineage_core.readers.templates.tracing import concatenated
 from lineage_core.readers.templates.unknowns import Names, Unknown, UnsetName, is_unknown, label_of
 
 
+class _Generator(CodeGenerator):
+    def pull_dependencies(self, nodes: Iterable[nodes.Node]) -> None:
+        """Every filter and test has become a hook. So the tree need not be searched for them, nor any be checked."""
+        self.filters = {name: f"environment.filters[{name!r}]" for name in HOOKS}
+
+
 class _Sandbox(SandboxedEnvironment):
+    code_generator_class = _Generator
     context_class = TemplateContext
     intercepted_binops = frozenset({"+", "-", "*", "/", "//", "%", "**"})
     intercepted_unops = frozenset({"+", "-"})
@@ -140,25 +150,35 @@ _SANDBOX = _Sandbox()
 class _Compiled(NamedTuple):
     code: CodeType
     sites: list[Site]
+    strings: dict[int, str]
 
 
 @lru_cache(maxsize=4096)
-def _compiled_shape(shape: TemplateShape) -> _Compiled:
+def _compiled_shape(shape: TemplateShape, *, pauses: bool) -> tuple[CodeType, list[Site]]:
+    """With `pauses`, the code first looks up its names and gives an empty text."""
     tree, sites = instrumented(_SANDBOX, shape)
+    if pauses:
+        tree.body.insert(0, nodes.Output([nodes.TemplateData("")]))
     try:
-        return _Compiled(_SANDBOX.compile(tree), sites)
+        return _SANDBOX.compile(tree), sites
     except SyntaxError as error:  # Python refuses more than 20 nested loops, and a `break` outside any.
         raise TemplateSyntaxError(error.msg, 0) from None
 
 
 @lru_cache(maxsize=4096)
-def _compiled_text(text: str) -> tuple[_Compiled, dict[int, str]]:
-    """The code of the text's shape, with the text's own sites and strings."""
+def _compiled_text(text: str, *, in_stretches: bool) -> list[_Compiled]:
     if len(text) > MOST_OUTPUT or text.count("{{") + text.count("{%") > MOST_TAGS:
         raise TemplateLimitError(f"it has more than {MOST_OUTPUT:,} characters or {MOST_TAGS:,} tags")
-    shape, ranges, strings = tokens_of(_SANDBOX, text)
+    tokens = tokens_of(_SANDBOX, text)
+    stretches = stretches_of(tokens) if in_stretches else [tokens]
+    return [_compiled_tokens(stretch, pauses=len(stretches) > 1) for stretch in stretches]
+
+
+def _compiled_tokens(tokens: TemplateTokens, *, pauses: bool) -> _Compiled:
+    """The code of the tokens' shape, with their own sites and strings."""
+    shape, ranges, strings = tokens
     try:
-        code, sites = _compiled_shape(shape)
+        code, sites = _compiled_shape(shape, pauses=pauses)
     except TemplateSyntaxError as error:
         error.lineno = ranges[min(error.lineno or 0, len(ranges) - 1)][0]
         raise
@@ -168,17 +188,37 @@ def _compiled_text(text: str) -> tuple[_Compiled, dict[int, str]]:
         tags = tuple((ranges[opening][0], ranges[closing][1], holds) for opening, closing, holds in conditions)
         return ranges[first][0], ranges[last][1], word, tags
 
-    return _Compiled(code, list(map(with_offsets, sites))), strings
+    return _Compiled(code, list(map(with_offsets, sites)), strings)
+
+
+def _ready(template: MappedText, *, in_stretches: bool) -> list[Template]:
+    try:
+        parts = _compiled_text(template.text, in_stretches=in_stretches)
+    except TemplateSyntaxError as error:
+        current_rendering().place = Place(template, (error.lineno, error.lineno + 1, "", ()))
+        raise
+    templates = []
+    for code, sites, strings in parts:
+        ready = Template.from_code(_SANDBOX, code, {})
+        # Many templates share the code, so each puts what is its own into the module that Jinja made from that.
+        places = [Place(template, site) for site in sites]
+        ready.root_render_func.__globals__.update({PLACES: places, STRINGS: strings})
+        templates.append(ready)
+    return templates
 
 
 def compiled(template: MappedText) -> Template:
     """A template that is ready to render. Its code is compiled once in each process. Raises `TemplateSyntaxError`."""
-    try:
-        (code, sites), strings = _compiled_text(template.text)
-    except TemplateSyntaxError as error:
-        current_rendering().place = Place(template, (error.lineno, error.lineno + 1, "", ()))
-        raise
-    ready = Template.from_code(_SANDBOX, code, {})
-    # Many templates share the code, so each puts what is its own into the module that Jinja made from that.
-    ready.root_render_func.__globals__.update({PLACES: [Place(template, site) for site in sites], STRINGS: strings})
-    return ready
+    return _ready(template, in_stretches=False)[0]
+
+
+def rendered(template: MappedText) -> str:
+    """What a template puts out, with its trace. Raises `TemplateSyntaxError`, and whatever the template does."""
+    stretches = _ready(template, in_stretches=True)
+    context = stretches[0].new_context()
+    outputs = [iter(stretch.root_render_func(context)) for stretch in stretches]
+    if len(outputs) > 1:
+        # As for a whole template, all names are looked up first. So one that fails has still opened its macros' files.
+        for output in outputs:
+            next(output)
+    return _SANDBOX.concat(chain.from_iterable(outputs))
