@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from lineage_core.readers import Catalog
+from lineage_core.readers import Catalog, messages
 from lineage_core.readers.sql.scripts.statements import reuse
 from lineage_core.readers.statement_cache import StatementCache, StatementShare
 from lineage_core.services.refresh import drivers, reading_ahead
@@ -49,6 +49,10 @@ def edges_of(estate):
     """As "source > target", with the schemas that the session gave them."""
     edges = estate.graph()["edges"]
     return {" > ".join(re.sub(r"^\w+:|[@#].*", "", edge[end]) for end in ("source", "target")) for edge in edges}
+
+
+def all_messages(estate):
+    return " ".join(message for (message,) in rows_of(estate, "SELECT message FROM diagnostics"))
 
 
 def facts_of(estate):
@@ -126,6 +130,19 @@ def test_a_rebuild_or_other_settings_start_from_nothing(estate, parsed, options)
     edit(estate, parsed, PIPELINE)
     estate.analyze(**options)
     assert len(parsed) == 6
+
+
+def test_an_edit_searches_one_file_for_credentials_until_there_are_any(estate, parsed, monkeypatch):
+    searched, touches = [], messages.touches_credentials
+    monkeypatch.setattr(messages, "_touches_credentials", lambda text: searched.append(text) or touches(text))
+    edit(estate, parsed, PIPELINE | {"a.sql": "\\set word hunter2222\n", "c.sql": "SELECT a b :word;\n"})
+    searched.clear()
+    edit(estate, parsed, {"b.sql": "SELECT 1;\n"})
+    assert searched == ["SELECT 1;\n"]
+    assert "hunter2222" in all_messages(estate)
+    edit(estate, parsed, {"b.sql": "ALTER ROLE etl PASSWORD :'word';\n"})
+    assert "'**********'" in all_messages(estate)
+    assert "hunter2222" not in all_messages(estate)
 
 
 def test_a_driver_inside_another_is_not_also_read_alone(estate, parsed):

@@ -40,6 +40,22 @@ def _find(text: str) -> list[tuple[int, int]]:
 
 
 def _find_as_written(text: str) -> list[tuple[int, int]]:
+    return _searched(text).hidden
+
+
+def touches_credentials(text: str) -> bool:
+    """Whether a text has a credential, or uses a variable or a parameter as one. Texts that do not have none together.
+
+    >>> touches_credentials("libname db odbc pwd=&p;"), touches_credentials("%let p=hunter2;")
+    (True, False)
+    """
+    from lineage_core.model.secrets.packages import find_escaped
+
+    scan = _searched(text)
+    return bool(scan.hidden or scan.followed or find_escaped(text, _find_as_written))
+
+
+def _searched(text: str) -> Scan:
     # Their patterns are slow to compile, and many queries quote nothing.
     from lineage_core.model.secrets.calls import find_calls
     from lineage_core.model.secrets.packages import find_in_package
@@ -53,7 +69,7 @@ def _find_as_written(text: str) -> list[tuple[int, int]]:
     find_calls(scan)
     find_in_package(scan)
     SecretVariables(scan).follow()
-    return scan.hidden
+    return scan
 
 
 def _find_once(text: str) -> list[tuple[int, int]]:

@@ -38,6 +38,8 @@ class Scan:
         self.hidden: list[tuple[int, int]] = []
         self.leads: list[tuple[str, int]] = []
         """Each is a variable's name in lower case, and where it is used."""
+        self.followed: set[tuple[str, str]] = set()
+        """The variables and parameters whose values have been looked for, each after its place in a routine, if any."""
 
     @cached_property
     def client_variables(self) -> frozenset[str]:

@@ -35,7 +35,6 @@ class SecretVariables:
         self._scan = scan
         self._routines = _routines(scan)
         self._starts = [routine.start for routine in self._routines]
-        self._followed: set[tuple[str, str]] = set()
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:
@@ -60,8 +59,8 @@ class SecretVariables:
                 self._hide_assigned(name, self._places.get(name, []))
 
     def _is_new(self, routine: str, name: str) -> bool:
-        is_new = (routine, name) not in self._followed
-        self._followed.add((routine, name))
+        is_new = (routine, name) not in self._scan.followed
+        self._scan.followed.add((routine, name))
         return is_new
 
     def _routine_at(self, position: int) -> _Routine | None:
