@@ -14,7 +14,7 @@ from functools import cached_property
 
 from lineage_core.model import Settings
 from lineage_core.readers.catalog import INCLUDES, RUNS, Catalog
-from lineage_core.services.refresh.workers import EVERY_CORE, usable_cores
+from lineage_core.services.refresh.workers import usable_jobs
 from lineage_core.store import FileState
 
 LEAST_BYTES_FOR_HELP = 200_000
@@ -72,9 +72,7 @@ class Drivers:
 
 def helped(catalog: Catalog, drivers: Sequence[tuple[str, Settings]], jobs: int) -> AbstractContextManager[None]:
     """Read these drivers inside. They share the jobs that their own readings leave over."""
-    if drivers and jobs == EVERY_CORE:
-        jobs = usable_cores()
-    helpers = min(jobs // len(drivers) - 1, _MOST_HELPERS) if drivers else 0
+    helpers = min(usable_jobs(jobs) // len(drivers) - 1, _MOST_HELPERS) if drivers else 0
     if helpers < 1:
         return nullcontext()
     from lineage_core.services.refresh.reading_ahead import reading_ahead  # Few refreshes need it.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -21,10 +22,14 @@ from lineage_core.readers.spaces import with_plain_spaces
 from lineage_core.services.refresh.inventory import Inventory
 from lineage_core.services.refresh.listing import glob_matcher
 from lineage_core.services.refresh.stamps import stamp_of
+from lineage_core.services.refresh.workers import usable_jobs
 from lineage_core.store import FileState
 
 AUTO_DIALECT = "auto"
 """In place of a dialect's name: each file's own is detected."""
+
+LEAST_FILES_TO_SHARE = 500
+"""Fewer are surveyed in about the time that it takes to start and stop the workers."""
 
 
 class Surveyor:
@@ -75,23 +80,43 @@ class Surveyor:
 
     def look_at(self, entry: Entry, known: FileState | None) -> FileState:
         """The file's state today. It is opened only if its stamp differs from `known`, its state at the last look."""
+        settings, state = self._unopened(entry)
+        if known and (known.root, known.settings, known.reader) != (state.root, state.settings, state.reader):
+            known = None
+        if known and state.stamp and known.stamp == state.stamp:
+            return known
+        return _opened(entry, settings, state, known)
+
+    def look_at_all(self, entries: Sequence[Entry], known: Mapping[str, FileState], jobs: int) -> Iterator[FileState]:
+        """As `look_at` each, in order. At the first look every file must be opened, so workers share a large one."""
+        workers = usable_jobs(jobs) if not known and len(entries) >= LEAST_FILES_TO_SHARE else 0
+        if workers < 2:
+            return (self.look_at(entry, known.get(entry.label)) for entry in entries)
+        from lineage_core.services.refresh.pool import survey_in_pool  # A query on unchanged files needs no pool.
+
+        return survey_in_pool(_opened, [(entry, *self._unopened(entry)) for entry in entries], workers)
+
+    def _unopened(self, entry: Entry) -> tuple[Settings, FileState]:
+        """The file's settings, and its state without a hash or notes."""
         settings, digest = self._applying(entry)
         reader = reader_named(entry.format)
         version = f"{__version__}/{entry.format}/{reader.version if reader else 0}"
         stamp, size = self._stamps.get(entry.label) or stamp_of(entry.file)
-        comparable = known and (known.root, known.settings, known.reader) == (entry.root, digest, version)
-        if known and comparable and stamp and known.stamp == stamp:
-            return known
-        state = FileState(entry.label, entry.root, entry.path, entry.format, stamp, "", size, digest, version)
-        # A file that cannot be opened gets its diagnostic when it is read.
-        with suppress(InputError):
-            data = load_bytes(entry, settings)
-            state = msgspec.structs.replace(state, sha256=file_hash(data))
-            if known and comparable and known.sha256 == state.sha256:
-                return msgspec.structs.replace(known, stamp=stamp)
-            survey = reader.load().survey if reader else None
-            if survey:
-                with suppress(Exception):  # Notes are only hints. What breaks the survey is reported by the reading.
-                    text = with_plain_spaces(kept_text(data, settings.encoding).text)
-                    return msgspec.structs.replace(state, notes=tuple(survey(text, settings)))
-        return state
+        return settings, FileState(entry.label, entry.root, entry.path, entry.format, stamp, "", size, digest, version)
+
+
+def _opened(entry: Entry, settings: Settings, state: FileState, known: FileState | None = None) -> FileState:
+    """The state with the file's hash and notes. Those of `known` serve if the content is the same."""
+    # A file that cannot be opened gets its diagnostic when it is read.
+    with suppress(InputError):
+        data = load_bytes(entry, settings)
+        state = msgspec.structs.replace(state, sha256=file_hash(data))
+        if known and known.sha256 == state.sha256:
+            return msgspec.structs.replace(known, stamp=state.stamp)
+        reader = reader_named(entry.format)
+        survey = reader.load().survey if reader else None
+        if survey:
+            with suppress(Exception):  # Notes are only hints. What breaks the survey is reported by the reading.
+                text = with_plain_spaces(kept_text(data, settings.encoding).text)
+                return msgspec.structs.replace(state, notes=tuple(survey(text, settings)))
+    return state

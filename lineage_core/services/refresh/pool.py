@@ -7,13 +7,15 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from importlib import import_module
 
 from pebble import CONSTS, ProcessExpired, ProcessPool
 
-from lineage_core.model import Settings
-from lineage_core.readers import Catalog, reader_named
+from lineage_core.model import LineageError, Settings
+from lineage_core.readers import Catalog, Entry, reader_named
 from lineage_core.services.refresh.cached_readings import Reading
 from lineage_core.services.refresh.garbage import tune_for_worker
 from lineage_core.services.refresh.reading import failed_reading, read_batch
@@ -22,12 +24,34 @@ from lineage_core.store import FileState
 _File = tuple[FileState, Settings]
 
 _QUEUED_PER_WORKER = 3
+_SURVEYED_AT_ONCE = 100
 
 # A pool that is stopped sleeps out its last look at the workers. Pebble's 0.1 s is as long as reading a few files.
 CONSTS.sleep_unit = 0.02
 
 _catalog = Catalog(())
 """A worker's copy, sent once rather than with every file."""
+
+
+def can_fork() -> bool:
+    """Forking saves each worker its imports, but is safe only on Linux and without other threads."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+@contextmanager
+def _pool(jobs: int, formats: set[str], catalog: Catalog) -> Iterator[ProcessPool]:
+    """Workers for files of these formats. They are stopped on leaving, whatever they are doing."""
+    fork = can_fork()
+    if fork:
+        for reader in filter(None, map(reader_named, formats)):
+            reader.load()
+    context = multiprocessing.get_context("fork" if fork else "spawn")
+    pool = ProcessPool(jobs, initializer=_start_worker, initargs=[catalog], context=context)
+    try:
+        yield pool
+    finally:
+        pool.stop()  # type: ignore[no-untyped-call]
+        pool.join()
 
 
 def _start_worker(catalog: Catalog) -> None:
@@ -54,21 +78,14 @@ def read_in_pool(
 ) -> Iterator[tuple[list[_File], list[Reading]]]:
     """Yield each batch with its readings, as they are done. A batch that fails comes back as single files."""
     waiting = deque(batches)
-    # Forking saves each worker its imports, but is safe only on Linux and without other threads.
-    fork = sys.platform == "linux" and threading.active_count() == 1
-    if fork:
-        formats = {state.format for batch in waiting for state, _ in batch}
-        for reader in filter(None, map(reader_named, formats)):
-            reader.load()
-    context = multiprocessing.get_context("fork" if fork else "spawn")
-    pool = ProcessPool(jobs, initializer=_start_worker, initargs=[catalog], context=context)
     running: dict[Future[list[Reading]], list[_File]] = {}
-    try:
+    with _pool(jobs, {state.format for batch in batches for state, _ in batch}, catalog) as pool:
         while waiting or running:
             while waiting and len(running) < jobs * _QUEUED_PER_WORKER:
                 batch = waiting.popleft()
                 deadline = min(settings.limits.file_seconds for _, settings in batch)
                 running[pool.schedule(_read_in_worker, [batch], timeout=deadline)] = batch
+            import_module(f"{__package__}.relinking")  # It is needed next, and this process would only wait.
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 batch = running.pop(future)
                 try:
@@ -78,9 +95,19 @@ def read_in_pool(
                         yield batch, [_lost(*batch[0], timed_out=isinstance(error, TimeoutError))]
                     else:  # Each is tried alone, to find the one at fault.
                         waiting.extendleft([file] for file in batch)
-    finally:
-        pool.stop()  # type: ignore[no-untyped-call]
-        pool.join()
+
+
+def survey_in_pool(
+    survey: Callable[[Entry, Settings, FileState], FileState],
+    files: Sequence[tuple[Entry, Settings, FileState]],
+    jobs: int,
+) -> Iterator[FileState]:
+    """Yield what `survey` makes of each file, in order. It is a function that a worker can import."""
+    with _pool(jobs, {entry.format for entry, _, _ in files}, Catalog(())) as pool:
+        try:
+            yield from pool.map(survey, *zip(*files, strict=True), chunksize=_SURVEYED_AT_ONCE).result()
+        except ProcessExpired as error:
+            raise LineageError(f"A worker stopped with exit code {error.exitcode} while checking the files.") from None
 
 
 def _lost(state: FileState, settings: Settings, *, timed_out: bool) -> Reading:

@@ -7,10 +7,8 @@ helper that is slow, wrong or dead costs only time.
 
 from __future__ import annotations
 
-import gc
 import multiprocessing
 import signal
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,15 +20,14 @@ from lineage_core.model import Settings
 from lineage_core.readers import Catalog, Entry, Lookup, SourceFile, reader_named
 from lineage_core.readers.lookup import load_bytes
 from lineage_core.readers.statement_cache import StatementShare
-from lineage_core.services.refresh.garbage import THRESHOLDS
-from lineage_core.services.refresh.pool import end_with_parent
+from lineage_core.services.refresh.garbage import tune_for_worker
+from lineage_core.services.refresh.pool import can_fork, end_with_parent
 
 
 @contextmanager
 def reading_ahead(catalog: Catalog, drivers: Sequence[tuple[Entry, Settings]], helpers: int) -> Iterator[None]:
     """Inside, that many processes help with each driver. They are stopped when it is left."""
-    # As for the workers, forking saves the imports, and is safe only on Linux and without other threads.
-    fork = sys.platform == "linux" and threading.active_count() == 1
+    fork = can_fork()
     make_process = multiprocessing.get_context("fork").Process if fork else multiprocessing.get_context("spawn").Process
     with ExitStack() as cleanup:
         cleanup.callback(catalog.shares.clear)
@@ -50,7 +47,7 @@ def reading_ahead(catalog: Catalog, drivers: Sequence[tuple[Entry, Settings]], h
 
 def _help(catalog: Catalog, entry: Entry, settings: Settings, number: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(*THRESHOLDS)
+    tune_for_worker()
     threading.Thread(target=end_with_parent, daemon=True).start()
     catalog.shares[entry.label] = replace(catalog.shares[entry.label], number=number)
     with suppress(Exception):  # The reading that counts meets the same fault, and reports it.

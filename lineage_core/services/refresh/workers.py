@@ -24,8 +24,10 @@ def worker_count(jobs: int | None) -> int:
     return EVERY_CORE if jobs is None else jobs
 
 
-def usable_cores() -> int:
-    """Unlike `os.cpu_count`, this heeds a container's quota and the process's affinity."""
+def usable_jobs(jobs: int) -> int:
+    """`jobs`, or for `EVERY_CORE` their number. Unlike `os.cpu_count`, this heeds a container's quota and affinity."""
+    if jobs != EVERY_CORE:
+        return jobs
     from loky import cpu_count  # Slow to import, so cores are counted only when there are files to share out.
 
     return int(cpu_count())
@@ -38,8 +40,7 @@ def read_files(catalog: Catalog, files: Sequence[_File], jobs: int) -> Iterator[
     """
     if not files:
         return
-    if jobs == EVERY_CORE:
-        jobs = usable_cores() if len(files) > 1 else 1
+    jobs = 1 if jobs and len(files) == 1 else usable_jobs(jobs)
     # Each worker should get several batches, so that they all finish at about the same time.
     batch_size = min(_BATCH_FILES, 1 + len(files) // (4 * jobs)) if jobs else _BATCH_FILES
     batches = _batches(files, batch_size)
