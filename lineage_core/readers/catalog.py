@@ -224,10 +224,9 @@ class Catalog:
 
     def _notes_beneath(self, prefix: str) -> dict[PurePosixPath, Counter[str]]:
         within: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        for entry in self.entries.values():
-            for note in entry.notes:
-                if note.startswith(prefix):
-                    within[entry.root, entry.path.rpartition("/")[0]][note] += 1
+        for note, entries in self._by_note.items():
+            for entry in entries if note.startswith(prefix) else ():
+                within[entry.root, entry.path.rpartition("/")[0]][note] += 1
         beneath: dict[PurePosixPath, Counter[str]] = defaultdict(Counter)
         for (root, inside), notes in within.items():
             folder = PurePosixPath(Path(root, inside).as_posix())
