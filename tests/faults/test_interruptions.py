@@ -1,6 +1,7 @@
 """A refresh that is killed, runs out of disk, or meets another."""
 
 import os
+import random
 import signal
 import sqlite3
 import time
@@ -120,7 +121,7 @@ def test_a_full_disk_keeps_the_old_facts(edited, monkeypatch):
         database.execute("PRAGMA max_page_count = 1")  # SQLite raises this to the pages that it has.
         return database
 
-    edited.write({"long.sql": "-- padding\n" * 10_000})
+    edited.write({"long.sql": f"-- {random.Random(1).randbytes(100_000).hex()}"})  # It cannot be compressed away.
     with monkeypatch.context() as patch, pytest.raises(StoreError, match="disk may be full"):
         patch.setattr(transaction, "open_for_writing", open_without_room)
         edited.analyze()
