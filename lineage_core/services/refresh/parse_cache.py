@@ -67,7 +67,7 @@ class CacheRefresh:
         `only` has globs of files. `last_catalog` is the `catalog_digest` of the last refresh.
         """
         before = dict(self.cache.states)
-        states = self._survey(before)
+        states = self._survey(before, jobs)
         self._catalog = Catalog(self._with_notes(entry, states) for entry in self.inventory.entries)
         self._states, self._other_hashes = states, dict[str, str]()
         self.catalog_digest = self._catalog.digest()
@@ -101,12 +101,12 @@ class CacheRefresh:
         self.statuses_changed |= not states.keys() <= before.keys()
         self.cache.put_files(after)
 
-    def _survey(self, before: dict[str, FileState]) -> dict[str, FileState]:
+    def _survey(self, before: dict[str, FileState], jobs: int) -> dict[str, FileState]:
         entries = [entry for entry in self.inventory.entries if entry.format]
         states = {}
-        for done, entry in enumerate(entries):
-            self.progress("Checking files", done, len(entries))
-            states[entry.label] = self.surveyor.look_at(entry, before.get(entry.label))
+        for state in self.surveyor.look_at_all(entries, before, jobs):
+            self.progress("Checking files", len(states), len(entries))
+            states[state.label] = state
         return states
 
     def _report_closed_folders(self, missing: Sequence[FileState]) -> None:
