@@ -32,7 +32,7 @@ def plain_id(name: Name, fold: Fold) -> str:
         return f"{plain_id(replace(name, server=''), fold)}@{name.server}"
     if name.space is Space.TABLE:
         return table_id(_keys(name, fold)[0])
-    return _PREFIXES[name.space] + (".".join(_keys(name, fold)[0]) if name.space is Space.VARIABLE else str(name))
+    return _PREFIXES[name.space] + ".".join(_keys(name, fold)[0] if name.space is Space.VARIABLE else name.parts)
 
 
 def _keys(name: Name, fold: Fold) -> list[Key]:

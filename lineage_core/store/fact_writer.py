@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import islice, starmap
 from typing import Any
 
 import msgspec
 
-from lineage_core.model import Asset, Layout, Operation
+from lineage_core.model import Asset, Layout, Mode, Operation
 from lineage_core.model.names import Fold
+from lineage_core.model.recorded import RecordedFiles
 from lineage_core.model.tags import TagRule
 from lineage_core.store import layout_rows
 from lineage_core.store.bulk import insert_rows
 from lineage_core.store.flow_rows import OperationFlow, flow_rows, use_rows
 from lineage_core.store.packing import packed, unpacked
+from lineage_core.store.records import READ
 from lineage_core.store.remark_writer import RemarkWriter
 from lineage_core.store.sql import AMONG, among, leaf_of
 
@@ -117,9 +119,9 @@ class FactWriter:
     def put_link_summary(self, program: int, linkage: bytes) -> None:
         """Completes a program's facts."""
         self._waiting["linkages"].append((program, packed(linkage)))
-        self.flush_if_full()
+        self._flush_if_full()
 
-    def flush_if_full(self) -> None:
+    def _flush_if_full(self) -> None:
         """Keeps few rows waiting. The sources of all the operations that were added must be stored by now."""
         if sum(map(len, self._waiting.values())) > _MOST_WAITING:
             self._flush()
@@ -131,8 +133,8 @@ class FactWriter:
             insert_rows(self._connection, insert, self._waiting[table])
             self._waiting[table].clear()
 
-    def add_operations(self, program: int, operations: Sequence[Operation], first_ordinal: int = 0) -> int:
-        """Returns the row of the first; the others follow it. `first_ordinal` is its place in its program."""
+    def add_operations(self, program: int, operations: Sequence[Operation]) -> int:
+        """Returns the row of the first; the others follow it."""
         first, run = self._next_operation, self._run
         self._next_operation += len(operations)
         waiting = self._waiting["operations"]
@@ -142,7 +144,7 @@ class FactWriter:
                 (
                     first + offset,
                     program,
-                    first_ordinal + offset,
+                    offset,
                     operation.kind,
                     operation.routine,
                     int(operation.unordered),
@@ -156,6 +158,27 @@ class FactWriter:
                 )
             )
         return first
+
+    def add_records(self, program: int, recorded: RecordedFiles, assets: Iterable[str], inferred: Set[int]) -> None:
+        """The operations, memberships and edges of a ledger, whose source must be stored by now.
+
+        `assets` has one for each path, and `inferred` has the positions of the paths whose assets are a guess.
+        """
+        rows = list(map(self.rows.__getitem__, assets))
+        operations, memberships, edges = (self._waiting[table] for table in ("operations", "memberships", "edges"))
+        kind, run, first, written = recorded.kind, self._run, self._next_operation, Mode.OVERWRITE.value
+        unordered, read_only, own_source = 1, 0, 0
+        for records in recorded.pages():
+            for row, record in enumerate(records, self._next_operation):
+                target, line = rows[record.target], record.start_line
+                place = own_source, line, record.end_line, _encode(record.span)
+                operations.append((row, program, row - first, kind, "", unordered, read_only, run, *place, None))
+                memberships.append((target, written, row))
+                for file in record.sources:
+                    memberships.append((rows[file], READ, row))
+                    edges.append((target, rows[file], row, line, int(file in inferred or record.target in inferred)))
+            self._next_operation += len(records)
+            self._flush_if_full()
 
     def add_memberships(self, memberships: Iterable[tuple[str, str, int]]) -> None:
         """Each is an asset, `READ` or a mode of writing, and an operation."""

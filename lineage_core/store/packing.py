@@ -9,11 +9,13 @@ _SMALLEST_PACKED = 1_000
 """A shorter value would save few bytes, and there may be millions of them."""
 _LARGEST_VALUE = 1 << 32
 """Far more than is ever stored, so only damage claims this size."""
+_LARGEST_PACKED_WELL = 8_000_000
+"""A longer value is usually a ledger's. The quickest level packs digests as tightly, and far sooner."""
 
 
 def compressed(data: bytes) -> bytes:
     """Any bytes as one Zstandard frame."""
-    return zstandard.compress(data)
+    return zstandard.compress(data, level=3 if len(data) <= _LARGEST_PACKED_WELL else 1)
 
 
 def decompressed(frame: bytes) -> bytes:
