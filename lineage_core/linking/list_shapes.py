@@ -161,10 +161,14 @@ class ListShaper:
     def _holders(self, relations: Sequence[int], name: str) -> list[Feed]:
         """The relations that list a column, or else those that could hold it."""
         key = self.fold(name)
-        shapes = [(relation, self.shape_of(relation)) for relation in relations]
-        if known := [Feed(relation, shape.positions[key]) for relation, shape in shapes if key in shape.positions]:
+        known = []
+        for relation in relations:
+            position = self.shape_of(relation).positions.get(key)
+            if position is not None:
+                known.append(Feed(relation, position))
+        if known:
             return known
-        possible = [relation for relation, shape in shapes if shape.may_hold(name)]
+        possible = [relation for relation in relations if self.shape_of(relation).may_hold(name)]
         return [Feed(r, name, Certainty.AMBIGUOUS if len(possible) > 1 else Certainty.STATED) for r in possible]
 
 

@@ -133,7 +133,7 @@ class Locator:
     def _listing(self, group: Sequence[int], name: str) -> list[Feed]:
         key, holders = self.fold(name), []
         for relation in group:
-            position = self.shape(relation).positions.get(key)
+            position = (self.shapes.get(relation) or self.shape(relation)).positions.get(key)
             if position is not None:
                 holders.append(Feed(relation, position))
         return holders

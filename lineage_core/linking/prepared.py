@@ -15,6 +15,7 @@ from lineage_core.linking.path_tables import PathTables, SettledPaths
 from lineage_core.linking.program import LinkSummary
 from lineage_core.model import Program, SourceId
 from lineage_core.model.names import Fold
+from lineage_core.model.shared_spans import with_spans_restored
 from lineage_core.store.cache_writer import CacheWriter
 
 OUTLINE = msgspec.msgpack.Decoder(ProgramOutline)
@@ -105,4 +106,4 @@ class PreparedPrograms:
         return self._as_cached(label)
 
     def _as_cached(self, label: str) -> Program:
-        return msgspec.msgpack.decode(self._cache.facts(label), type=Program)
+        return with_spans_restored(msgspec.msgpack.decode(self._cache.facts(label), type=Program))

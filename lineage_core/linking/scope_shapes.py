@@ -81,24 +81,27 @@ class ScopeShaper(ListShaper):
             for entry in source.entries:
                 if fold(entry.name) in shape.positions:
                     continue
-                found = [self._holders([relation], entry.name) for relation in scope.sources]
-                if scope.combine is Combine.OVERLAID:
-                    last = max(n for n, (_, other) in enumerate(sources) if fold(entry.name) in other.positions)
-                    found = found[last:]
-                feeds = [
-                    replace(feed, certainty=Certainty.AMBIGUOUS)
-                    if isinstance(feed.column, str) and not shared
-                    else feed
-                    for holders in found
-                    for feed in holders
-                ]
-                if all(found) or not shared:
+                feeds = self._namesakes(entry.name, sources, scope.combine)
+                if len(feeds) == len(sources) or not shared:
                     shape.add(KnownColumn(entry.name, feeds=feeds, type=entry.type), fold)
             if source.open and (not shared or all(other.open for _, other in sources)):
                 shape.add_unknown()
         if shape.open:
             passages = (source.passing(PassThrough(relation)) for relation, source in sources if source.open)
             shape.passages += filter(None, passages)
+
+    def _namesakes(self, name: str, sources: Sequence[tuple[int, Shape]], combine: Combine) -> list[Feed]:
+        """The column of this name in each source that has it or may have it, and is not hidden."""
+        key, feeds = self.fold(name), list[Feed]()
+        for relation, source in sources:
+            if key in source.positions:
+                if combine is Combine.OVERLAID:
+                    feeds.clear()
+                feeds.append(Feed(relation, source.positions[key]))
+            elif source.may_hold(name):
+                certainty = Certainty.STATED if combine is Combine.BY_SHARED_NAME else Certainty.AMBIGUOUS
+                feeds.append(Feed(relation, name, certainty))
+        return feeds
 
     def _joined(self, shape: Shape, scope: Scope) -> None:
         *left, right = scope.sources

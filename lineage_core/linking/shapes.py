@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -168,8 +169,12 @@ def filled_in_order(columns: Sequence[Field | KnownColumn], count: int | None) -
 ShapeOf = Callable[[int], Shape]
 
 
+@lru_cache(maxsize=256)
 def shape_of_layout(layout: Layout, fold: Fold) -> Shape:
-    """An open layout does not say where its unknown columns stand, so none of its positions is trusted."""
+    """An open layout does not say where its unknown columns stand, so none of its positions is trusted.
+
+    All the plans that read a table share its shape, so it must not be changed.
+    """
     entries = [
         KnownColumn(f.name, None, (), (), f.type, f.structure, Effect.IDENTITY, f.generated, f.hidden, f.computed)
         for f in layout.fields

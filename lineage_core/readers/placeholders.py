@@ -13,7 +13,7 @@ _SHIFT = 0xE000
 """ASCII punctuation moves to this private part of Unicode, where the parser takes it for letters."""
 
 _DISGUISES = {code: code + _SHIFT for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
-_ORIGINALS = {code + _SHIFT: code for code in range(128)}
+_ORIGINALS = {chr(code + _SHIFT): chr(code) for code in range(128)}
 _DISGUISED = lazy_regex(f"[{chr(_SHIFT)}-{chr(_SHIFT + 127)}]")
 
 _DISGUISED_IN_UTF8 = lazy_regex(rb"\xee[\x80\x81][\x80-\xbf]")
@@ -51,7 +51,8 @@ def revealed(text: str) -> str:
     >>> revealed(disguised("${env}") + "_sales")
     '${env}_sales'
     """
-    return text if text.isascii() else text.translate(_ORIGINALS)
+    # Disguises are few, and `translate` would look up every character of a long text.
+    return text if text.isascii() else _DISGUISED.sub(lambda found: _ORIGINALS[found[0]], text)
 
 
 def with_placeholders_revealed(program: Program) -> Program:

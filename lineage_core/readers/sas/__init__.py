@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lineage_core.model import Program, Settings
 from lineage_core.model.regexes import lazy_regex
+from lineage_core.model.shared_spans import with_spans_shared
 from lineage_core.readers.catalog import INCLUDES, located
 from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.sas.formats import format_notes
@@ -50,4 +51,5 @@ def read(source: SourceFile, lookup: Lookup) -> Program:
     report_unknown_places(session)
     descriptions = tuple(session.libraries.descriptions.values())
     diagnostics = session.placed_diagnostics()
-    return Program(tuple(session.operations()), diagnostics, descriptions, session.steps, session.understood)
+    program = Program(tuple(session.operations()), diagnostics, descriptions, session.steps, session.understood)
+    return with_spans_shared(program)

@@ -80,7 +80,7 @@ def datasets_in(statement: Statement, tokens: t.Tokens) -> Iterator[Dataset]:
             end = t.closing(tokens, index)
             options, index = _options(tokens[index + 1 : end]), end + 1
         if token.kind in (t.NAME, t.STRING):
-            yield from (Dataset(token._replace(key=name.lower(), text=name), options, statement) for name in names)
+            yield from (Dataset(replace(token, key=name.lower(), text=name), options, statement) for name in names)
 
 
 def _options(tokens: t.Tokens) -> dict[str, t.Tokens]:
@@ -179,8 +179,7 @@ class StepPlan(Plan):
         """The data that decided a statement's text, or that of some of its tokens, and not the whole step."""
         if not self.session.has_deciders:
             return []
-        whole = self._statements[0].origin.deciders
-        return self._tested(joined(whole, statement.deciders(tokens))[len(whole) :], effect)
+        return self._tested(statement.deciders(tokens, known=self._statements[0].origin.deciders), effect)
 
     def _tested(self, deciders: Deciders, effect: Effect) -> list[Reference]:
         references = []
@@ -194,7 +193,7 @@ class StepPlan(Plan):
         session, token = self.session, dataset.token
         if token.key == "_data_":
             session.unnamed_datasets += 1
-            token = token._replace(text=f"data{session.unnamed_datasets}")
+            token = replace(token, text=f"data{session.unnamed_datasets}")
         elif token.key == "_last_":
             token = session.last_dataset or token
         if token.key.rpartition(".")[2] in ("_null_", "_last_"):
@@ -228,7 +227,7 @@ class StepPlan(Plan):
         name = self.session.libraries.member(libref, member, writing=writing)
         if has_placeholder(member) and not self.session.loop_names.is_numbered(name):
             text = f"{libref}.{member}"
-            token = statement.tokens[0]._replace(kind=t.NAME, key=text.lower(), text=text)
+            token = replace(statement.tokens[0], kind=t.NAME, key=text.lower(), text=text)
             self._unknown_name(Dataset(token, {}, statement), name, writing)
         return name
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from lineage_core.model import Effect, Pattern, Span, compose
 from lineage_core.readers.function_roles import CHOOSING_ARGUMENT, chained
 from lineage_core.readers.placeholders import has_placeholder
@@ -118,12 +120,12 @@ def _arguments(
         if function == "vvaluex":  # Its argument names a variable.
             yield Operand(EVERY_VARIABLE, effect)
         if function in ("symget", "symgetn") and argument[0].kind == t.STRING:
-            yield Operand(argument[0]._replace(text=unknown(f"&{argument[0].value}")), effect)
+            yield Operand(replace(argument[0], text=unknown(f"&{argument[0].value}")), effect)
         elif argument[0].key == "of" and len(argument) > 1:
             for item in variable_list(argument[1:]):
                 text = item if isinstance(item, str) else item.first
                 if has_placeholder(text):
-                    yield Operand(argument[0]._replace(key=text.lower(), text=text), effect, is_listed=True)
+                    yield Operand(replace(argument[0], key=text.lower(), text=text), effect, is_listed=True)
                 else:
                     yield Operand(item, effect, () if takes_brackets(str(item).lower()) else None)
         else:

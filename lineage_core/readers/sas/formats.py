@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from lineage_core.model import Name, Space
 from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.lookup import Lookup
@@ -40,7 +42,7 @@ def format_argument(function: str, position: int, argument: t.Tokens) -> t.Token
         return None
     is_written = len(argument) == 1 and argument[0].kind == t.STRING
     text = argument[0].value.strip() if is_written else unknown(f"{function}()")
-    return argument[0]._replace(kind=t.FORMAT, key=text.lower(), text=text)
+    return replace(argument[0], kind=t.FORMAT, key=text.lower(), text=text)
 
 
 class Formats:

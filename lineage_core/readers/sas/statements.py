@@ -16,7 +16,7 @@ from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas.deciders import Deciders, joined
 from lineage_core.readers.sas.macros.quoting import unmasked
 from lineage_core.readers.sas.macros.random_text import shown
-from lineage_core.readers.sas.tokens import Token, tokenize
+from lineage_core.readers.sas.tokens import Token, continued
 
 _VALUE_SIGN = lazy_regex(r"""'[^']*'|"[^"]*"|;""")
 _STEP_START = lazy_regex(r"\s*(?:data|proc)\s+(?![\s=])|\s*(?:data|proc)\s+\Z", re.IGNORECASE)
@@ -59,7 +59,8 @@ class SasOrigin(Struct, frozen=True):
 class Statement:
     """One statement, up to and including its semicolon, which is its last piece."""
 
-    def __init__(self, pieces: Sequence[Piece[SasOrigin]]) -> None:
+    def __init__(self, pieces: Sequence[Piece[SasOrigin]], first_tokens: Sequence[Token] = ()) -> None:
+        """`first_tokens` are those of a statement that it starts with."""
         self.pieces = pieces
         self.origin = pieces[0].origin
         """The origin of its first word."""
@@ -70,14 +71,14 @@ class Statement:
                 self.generated = True
         self.mapped = MappedText(pieces, Shown.ALWAYS if self.generated else Shown.NEVER)
         self.text = self.mapped.text
-        self.tokens = tokenize(self.text)
+        self.tokens = continued(first_tokens, self.text)
         self.word = self.tokens[0].key if self.tokens else ""
         if self.generated and len(pieces) > 2:
             self.origin = pieces[self.mapped.index_at(self.tokens[0].start) if self.tokens else -1].origin
 
     def extended(self, other: Statement) -> Statement:
         """This statement and the next as one, for SQL in which a semicolon came too early."""
-        return Statement([*self.pieces, *other.pieces])
+        return Statement([*self.pieces, *other.pieces], self.tokens)
 
     @property
     def sides(self) -> dict[int, int]:
@@ -89,12 +90,14 @@ class Statement:
         """The unknown macro conditions that the statement starts under."""
         return self.origin.under
 
-    def deciders(self, tokens: Sequence[Token] = ()) -> Deciders:
-        """The data that decided the text of these tokens, or of the whole statement."""
+    def deciders(self, tokens: Sequence[Token] = (), known: Deciders = ()) -> Deciders:
+        """The data that decided the text of these tokens, or of the whole statement, other than that `known`."""
         pieces = self.pieces[:-1]
         if tokens:
             pieces = self.pieces[self.mapped.index_at(tokens[0].start) : self.mapped.index_at(tokens[-1].end - 1) + 1]
-        return joined(*(piece.origin.deciders for piece in pieces if not piece.text.isspace()))
+        # Nearly all the pieces of a step have the very same deciders.
+        groups = [p.origin.deciders for p in pieces if p.origin.deciders is not known and not p.text.isspace()]
+        return joined(known, *{id(group): group for group in groups}.values())[len(known) :] if groups else ()
 
     def span_of(self, tokens: Sequence[Token]) -> Span:
         """Where some of its tokens were written. With none, the whole statement."""

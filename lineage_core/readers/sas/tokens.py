@@ -5,7 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from lineage_core.model.regexes import lazy_regex
 
@@ -22,10 +24,12 @@ _TOKEN = lazy_regex(
     r"""|(?P<sign>--|\|\||[<>^~¬]=|<>|[^\s;])"""
 )
 _NAME_PART = lazy_regex(r"""'([^']*)'[nN]|"([^"]*)"[nN]|([^.]+)""")
+_LONGEST_CACHED = 500
+_QUOTES = frozenset("'\"")
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True, gc=False):
     """A name, string, number, format or sign, with its offsets in the statement. A dotted name is one token."""
 
     kind: str | None
@@ -61,15 +65,33 @@ class Token(NamedTuple):
 Tokens: TypeAlias = Sequence[Token]
 
 
-@lru_cache(maxsize=8192)
 def tokenize(text: str) -> Tokens:
-    """The tokens of a statement, without its semicolon. They are cached, since macros repeat statements.
+    """The tokens of a statement, without its semicolon. Those of short ones are cached, since macros repeat them.
 
     >>> [(token.kind, token.key) for token in tokenize("PUT a.b date9.;")]
     [('name', 'put'), ('name', 'a.b'), ('format', 'date9.')]
     """
-    new = tuple.__new__  # Half the cost of calling the class.
-    return [new(Token, (hit.lastgroup, (word := hit[0]).lower(), word, *hit.span())) for hit in _TOKEN.finditer(text)]
+    return _cached_tokens(text) if len(text) <= _LONGEST_CACHED else _tokens(text)
+
+
+def _tokens(text: str, start: int = 0) -> Tokens:
+    found = _TOKEN.finditer(text, start)
+    return [Token(hit.lastgroup, (word := hit[0]).lower(), word, hit.start(), hit.end()) for hit in found]
+
+
+_cached_tokens = lru_cache(maxsize=4096)(_tokens)
+
+
+def continued(tokens: Tokens, longer_text: str) -> Tokens:
+    """As `tokenize`, given the tokens of a statement that the text starts with.
+
+    >>> continued(tokenize("a 'b;"), "a 'b; c' d;") == tokenize("a 'b; c' d;")
+    True
+    """
+    # A quote that was not closed may be now.
+    if not tokens or any(token.key in _QUOTES for token in tokens):
+        return tokenize(longer_text)
+    return [*tokens, *_tokens(longer_text, tokens[-1].end)]
 
 
 def key_at(tokens: Tokens, index: int) -> str:

@@ -110,7 +110,7 @@ class ActionReader:
 
     def _datasets(self, tokens: t.Tokens) -> list[Dataset]:
         found = [dataset for dataset in datasets_in(self._step.statement, tokens[1:]) if dataset.token.key != "unique"]
-        return found or [Dataset(tokens[0]._replace(key="_last_"), {}, self._step.statement)]
+        return found or [Dataset(replace(tokens[0], key="_last_"), {}, self._step.statement)]
 
     def _set(self, tokens: t.Tokens) -> None:
         step, plan, relations = self._step, self._plan, []
@@ -263,5 +263,5 @@ class ActionReader:
         for listed in lists.variable_list(argument[1:]):
             for name in [listed] if isinstance(listed, str) else self._vector.own_matching(listed):
                 subscript = t.tokenize("[*]") if name.lower() in self._step.arrays else ()
-                targets.append([argument[0]._replace(key=name.lower(), text=name), *subscript])
+                targets.append([replace(argument[0], key=name.lower(), text=name), *subscript])
         return targets

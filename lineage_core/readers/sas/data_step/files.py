@@ -124,5 +124,5 @@ def _items(tokens: t.Tokens, step: DataStep) -> Iterator[t.Tokens]:
         elif token.kind == t.NAME and tokens[at - 1].key not in ("@", "+", "#") and token.key != "_page_":
             if t.key_at(tokens, end) == "-" and tokens[min(end + 1, len(tokens) - 1)].kind == t.NAME:
                 end += 2
-            yield from ([token._replace(key=name.lower(), text=name)] for name in lists.names_in(tokens[at:end]))
+            yield from ([replace(token, key=name.lower(), text=name)] for name in lists.names_in(tokens[at:end]))
         at = end

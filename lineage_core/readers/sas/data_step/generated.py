@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.unfollowed import UNKNOWN_TEXT
 
@@ -16,7 +18,7 @@ def text_of(expression: t.Tokens) -> str:
     >>> text_of(t.tokenize("cats('set raw.', name) || ';'")) == f"set raw.{UNKNOWN_TEXT};"
     True
     """
-    joined = [token._replace(key="||") if token.key == "!" else token for token in expression]
+    joined = [replace(token, key="||") if token.key == "!" else token for token in expression]
     return "".join(map(_term, t.split(joined, "||")))
 
 

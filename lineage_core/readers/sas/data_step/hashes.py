@@ -50,7 +50,7 @@ class _Hash:
         statement, found = self._step.statement, list[Dataset]()
         for value in _tagged(arguments, "dataset"):
             if len(value) == 1 and value[0].kind == t.STRING:
-                inner = [token._replace(start=value[0].start, end=value[0].end) for token in t.tokenize(value[0].value)]
+                inner = [replace(token, start=value[0].start, end=value[0].end) for token in t.tokenize(value[0].value)]
                 found += datasets_in(statement, inner)
             else:
                 report_table_from_data(self._step, value, statement.span_of(value), writing=writing)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from lineage_core.model import Span
 from lineage_core.model.diagnostics import UnknownName
 from lineage_core.readers.sas import tokens as t
@@ -48,7 +50,7 @@ def _open(step: DataStep, statement: Statement, call: t.Tokens, name: str | None
     if name is None:
         report_table_from_data(step, next(iter(t.split(call[2:-1])), ()), span, writing=False)
         return
-    written = [token._replace(start=call[0].start, end=call[-1].end) for token in t.tokenize(name)]
+    written = [replace(token, start=call[0].start, end=call[-1].end) for token in t.tokenize(name)]
     for dataset in datasets_in(statement, written):
         relation = step.plan.input(dataset)
         if relation is not None:

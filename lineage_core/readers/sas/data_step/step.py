@@ -302,7 +302,7 @@ class DataStep:
         captures = self._captures if self._has_output else self._implicit
         datasets = list(datasets_in(self._heading, heading))
         if not heading:
-            datasets = [Dataset(self._heading.tokens[0]._replace(key="_data_"), {}, self._heading)]
+            datasets = [Dataset(replace(self._heading.tokens[0], key="_data_"), {}, self._heading)]
         view = t.settings(heading[t.find(heading, "/") :]).get("view")
         for dataset in datasets:
             if dataset.token.key != "_null_":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from lineage_core.model import Mode, Name, Read, Write
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.datasets import datasets_in
@@ -54,7 +56,7 @@ def http(step: ProcedureStep) -> None:
         return
     url = step.options.get("url")
     if url and url[0].kind == t.STRING:
-        address = libraries.file(url[0]._replace(text=f'"{url[0].value.partition("?")[0]}"'), writing=False)
+        address = libraries.file(replace(url[0], text=f'"{url[0].value.partition("?")[0]}"'), writing=False)
         if address:
             plan.inputs.append(Read(address))
     plan.writes.append(Write(response, Mode.REPLACE, "file"))

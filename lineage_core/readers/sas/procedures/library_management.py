@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Sequence
 
+from msgspec.structs import replace
+
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Space, Write
 from lineage_core.readers.placeholders import has_placeholder, revealed
 from lineage_core.readers.sas import lists
@@ -239,7 +241,7 @@ class DatasetsProcedure:
         plan = StepPlan(self._session, [statement])
         base = self._in_library(dataset_option(statement, "base")) or dataset_option(statement, "out")
         data = self._in_library(dataset_option(statement, "data", "new"))
-        data = data or Dataset(statement.tokens[0]._replace(key="_last_"), {}, statement)
+        data = data or Dataset(replace(statement.tokens[0], key="_last_"), {}, statement)
         relation = None if _is_library(data) else plan.input(data)
         if statement.word == "append" and relation is not None and base:
             append_to(plan, base, relation)
@@ -251,7 +253,7 @@ class DatasetsProcedure:
         if dataset is None or "." in dataset.token.text:
             return dataset
         text = f"{self._libref}.{dataset.token.text}"
-        return dataset._replace(token=dataset.token._replace(key=text.lower(), text=text))
+        return dataset._replace(token=replace(dataset.token, key=text.lower(), text=text))
 
 
 def _describe(plan: StepPlan, statement: Statement, data: Dataset, relation: int | None) -> None:

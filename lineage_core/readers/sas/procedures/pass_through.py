@@ -15,7 +15,7 @@ from lineage_core.model.regexes import lazy_regex
 from lineage_core.model.words import words_of
 from lineage_core.readers.dialects import GENERIC, dialect_of_product
 from lineage_core.readers.dialects.choice import dialect_notes
-from lineage_core.readers.placeholders import has_placeholder, revealed
+from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas import tokens as t
 from lineage_core.readers.sas.databases import Database, database_of
 from lineage_core.readers.sas.datasets import StepPlan
@@ -166,8 +166,9 @@ class Connections:
 
     def _with_variables(self, operation: Operation, statement: Statement, tokens: t.Tokens) -> Operation:
         """A macro variable that was filled from data is text to the database, so it is shown as bearing on the rows."""
-        unknown = (token for token in tokens if has_placeholder(token.text))
-        uses = [(name, token) for token in unknown for name in self._session.data_behind(token.text)]
+        unknown = [token for token in tokens if not token.text.isascii()]
+        behind = {text: self._session.data_behind(text) for text in {token.text for token in unknown}}
+        uses = [(name, token) for token in unknown for name in behind[token.text]]
         first_uses = dict(reversed(uses))
         if first_uses:
             operation = filtered_by(

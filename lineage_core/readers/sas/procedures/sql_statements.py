@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from lineage_core.model import Effect, Mode, Name, Output, Reference, Scope, Selector, Write
 from lineage_core.model.plan import CHARACTER, NUMERIC, UNNAMED
 from lineage_core.readers.placeholders import has_placeholder, revealed
@@ -88,7 +90,7 @@ class SqlProcedure:
 
 
 def _as_name(string: t.Token) -> t.Token:
-    return string._replace(kind=t.NAME, key=f"{string.key}n", text=f"{string.text}n")
+    return replace(string, kind=t.NAME, key=f"{string.key}n", text=f"{string.text}n")
 
 
 def _is_open(statement: Statement) -> bool:

@@ -52,7 +52,7 @@ class ProcedureStep:
 
     def default(self, name: str) -> Dataset:
         """The dataset that SAS takes when none is named: `_last_` to read, or `_data_` to write."""
-        return Dataset(self.heading.tokens[0]._replace(key=name), {}, self.heading)
+        return Dataset(replace(self.heading.tokens[0], key=name), {}, self.heading)
 
     @property
     def data(self) -> Dataset:
