@@ -30,7 +30,8 @@ class Limits(_Section, frozen=True):
 
     script_mb: _Positive = 20
     lineage_file_mb: _Positive = 500
-    file_seconds: _Positive = 60
+    file_seconds: _Positive | None = None
+    """If it is not set, the time follows the amount of text that is read."""
 
 
 class SasSettings(_Section, frozen=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -130,6 +130,8 @@ class Lookup:
         self.sources = {program.entry.label: program}
         self.requests: dict[Request, tuple[str, ...]] = {}
         self.included: set[str] = set()
+        self.allow_time: Callable[[int, FileRole], None] = lambda size, role: None
+        """Moves the deadline, if there is one. Call it with the size of any text that is read and is no new file."""
         self.excerpts: dict[str, dict[str, None]] = {}
         """By label, what was taken from each source that the facts depend on only in part."""
         self._catalog, self._program = catalog, program
@@ -239,6 +241,7 @@ class Lookup:
         """Open a file that was found. An included file is no longer a program of its own. Raises `InputError`."""
         if entry.label not in self.sources:
             data = load_bytes(entry, self.settings)
+            self.allow_time(len(data), entry.role)
             self.sources[entry.label] = SourceFile(entry, data, len(self.sources), self.settings.encoding)
         if include and entry.label != self._program.entry.label:
             self.included.add(entry.label)

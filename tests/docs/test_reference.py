@@ -107,7 +107,8 @@ def test_every_setting_is_explained_and_is_in_the_example(tmp_path):
         section, _, key = name.rpartition(".")
         assert key in values.get(section, values)
     (tmp_path / "lineage.toml").write_text(example, encoding="utf-8")
-    assert load_settings(tmp_path).limits == Settings().limits  # The page says that these are the defaults.
+    shown, usual = load_settings(tmp_path).limits, Settings().limits  # The page says that the sizes are the defaults.
+    assert (shown.script_mb, shown.lineage_file_mb) == (usual.script_mb, usual.lineage_file_mb)
 
 
 def test_the_modules_and_paths_that_the_developers_pages_name_exist():

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from lineage_core.model import Name, Program
 from lineage_core.model.regexes import lazy_regex
+from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.dialects import DIALECTS
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.mapped_text import MappedText
@@ -35,11 +36,12 @@ class EmbeddedSql:
     """Reads pieces of SQL as if they were sent over one connection. `code` prepares each for the other methods."""
 
     def __init__(self, dialect: str, lookup: Lookup) -> None:
-        self._script = new_script(dialect, lookup)
+        self._script, self._allow_time = new_script(dialect, lookup), lookup.allow_time
         self._masker = masker_for(DIALECTS[dialect])
 
     def code(self, text: MappedText) -> SqlText:
         """Text, with where it was written, as SQL of this dialect."""
+        self._allow_time(len(text.text), FileRole.CODE)
         return SqlText(text, self._masker)
 
     def is_query(self, code: SqlText) -> bool:

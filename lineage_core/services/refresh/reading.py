@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -24,17 +24,28 @@ from lineage_core.services.refresh.cached_readings import (
     ReadingSummary,
     digest_of_facts,
 )
+from lineage_core.services.refresh.deadlines import BatchTimer
 from lineage_core.services.refresh.garbage import collect_young
 from lineage_core.store import FileState
 
 
-def read_batch(catalog: Catalog, files: Sequence[tuple[FileState, Settings]]) -> list[Reading]:
+def read_batch(
+    catalog: Catalog, files: Sequence[tuple[FileState, Settings]], timer: BatchTimer | None = None
+) -> list[Reading]:
     """One reading for each file, in order. A file that fails gets a reading that holds its error."""
+
+    def in_turn() -> Iterator[tuple[FileState, Settings]]:
+        for position, (state, settings) in enumerate(files):
+            if timer:
+                timer.start(position, settings)
+                timer.extend(state.size, catalog.entries[state.label].role)
+            yield state, settings
+
     # All are decoded before any is read: taking turns, the two would push each other out of the processor's cache.
-    opened = [_open(catalog, state, settings) for state, settings in files]
+    opened = [_open(catalog, state, settings) for state, settings in in_turn()]
     return [
-        _read(catalog, state, settings, source) if isinstance(source, SourceFile) else source
-        for (state, settings), source in zip(files, opened, strict=True)
+        _read(catalog, state, settings, source, timer) if isinstance(source, SourceFile) else source
+        for (state, settings), source in zip(in_turn(), opened, strict=True)
     ]
 
 
@@ -51,8 +62,12 @@ def _open(catalog: Catalog, state: FileState, settings: Settings) -> SourceFile 
     return source
 
 
-def _read(catalog: Catalog, state: FileState, settings: Settings, source: SourceFile) -> Reading:
+def _read(
+    catalog: Catalog, state: FileState, settings: Settings, source: SourceFile, timer: BatchTimer | None
+) -> Reading:
     entry, lookup = source.entry, Lookup(catalog, source, settings)
+    if timer:
+        lookup.allow_time = timer.extend
     try:
         reader = reader_named(entry.format)
         program = lookup.describe_data_files(reader.load().read(source, lookup)) if reader else Program()

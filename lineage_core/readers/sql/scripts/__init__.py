@@ -21,6 +21,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from lineage_core.model import Diagnostic, Program, Severity
+from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.migrations.provisos import without_existence_test
 from lineage_core.readers.sql.formulas import with_formulas_followed
@@ -61,6 +62,7 @@ def read_script(
     unread = 0
     for code in parts:
         start = script.position()
+        lookup.allow_time(len(code.text), FileRole.CODE)
         script.read(code)
         unread += unread_lines(set(script.diagnostics_since(start)))
         if unread >= give_up_at:
