@@ -11,7 +11,7 @@ from benchmarks.histories import event_lines, write_lines
 from benchmarks.measure import Figure, cpu_seconds
 from lineage_core import services
 
-_ROUNDS = 3
+_ROUNDS = 2
 _BLOCK_LINES = 20
 
 _TSQL_BLOCK = """\

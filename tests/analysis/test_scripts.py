@@ -171,3 +171,14 @@ def test_names_given_to_read_csv_replace_the_header(estate):
     script = "CREATE TABLE t AS SELECT * FROM read_csv('a.csv', names = ['p', 'q']);"
     estate.write({"a.csv": "x,y\n1,2\n", "load.sql": script}).analyze(dialect="duckdb")
     assert set(estate.columns()) == {"a.csv.x > t.p", "a.csv.y > t.q"}
+
+
+@pytest.mark.parametrize("is_record", [False, True])
+def test_a_variable_that_many_branches_set_keeps_all_its_sources_in_few_inputs(estate, is_record):
+    kind, item, use = ("record", "*", "v.amount") if is_record else ("int", "amount", "v")
+    tables = "".join(f"CREATE TABLE s{n} (id int, amount int);\n" for n in range(60))
+    branches = "".join(f"IF random() < 0.5 THEN SELECT {item} INTO v FROM s{n}; END IF;\n" for n in range(60))
+    estate.sql(f"{tables}DO $$ DECLARE v {kind}; BEGIN\n{branches}INSERT INTO t (total) VALUES ({use});\nEND $$;")
+    copied = {edge for edge, effects in estate.columns().items() if effects == "identity"}
+    assert copied == {f"s{n}.amount > t.total" for n in range(60)}
+    assert max(len(operation["inputs"]) for operation in estate.graph()["operations"]) < 20

@@ -62,7 +62,7 @@ class GuardedBranches:
         self._values.close(exhaustive=exhaustive)
         if self._first_heading:
             record_choices(self._script, self._first_heading, self._tested.guards, self._trail_start)
-            fold_long_histories(self._script, self._first_heading)
+            fold_long_histories(self._script, self._first_heading, self._trail_start)
             for exits in self._exits_inside:
                 add_exits(self._script, self._first_heading, exits)
 
@@ -82,7 +82,7 @@ class GuardedHandlers(GuardedBranches):
         end_exits(script, ERROR, self._exits_before)
         self._exits_before = script.exits
         self._handlers.start(meanwhile=script.session.variables.given_since(self._trail_start))
-        fold_long_histories(script, heading)
+        fold_long_histories(script, heading, self._trail_start)
 
     def close(self, *, exhaustive: bool = False) -> None:
         """Go on from any handler, or from the end of the block."""
@@ -97,7 +97,7 @@ def read_loop(script: Script, heading: SqlText, read_body: Callable[[], None], c
     In `LOOP INSERT INTO log VALUES (v); SELECT a INTO v FROM t; END LOOP`, only the second round links t to log.
     """
     variables, is_outermost = script.session.variables, not script.context.looping
-    exits_before, first_operation = script.exits, len(script.operations)
+    exits_before, first_operation, first_assignment = script.exits, len(script.operations), len(variables.trail)
 
     def read_round() -> None:
         own = read_condition(script, heading, condition)
@@ -115,7 +115,7 @@ def read_loop(script: Script, heading: SqlText, read_body: Callable[[], None], c
         exits_after, script.exits = script.exits, exits_before
         _read_second_round(script, first_operation, read_round)
         script.exits = exits_after
-    fold_long_histories(script, heading)
+    fold_long_histories(script, heading, first_assignment)
 
 
 def _read_second_round(script: Script, first_operation: int, read_round: Callable[[], None]) -> None:

@@ -180,13 +180,13 @@ def give_scope(script: Script, plan: PlanBuilder, scope: int, target: SqlText, *
     _store(script, target, VariableValue((Holder(asset, record),)))
 
 
-def fold_long_histories(script: Script, heading: SqlText) -> None:
+def fold_long_histories(script: Script, heading: SqlText, start: int) -> None:
     """After a branch, join the assignments that a variable may hold into one, if they are many.
 
     Otherwise each use of a running total would read every earlier assignment, and cost would grow as the square.
+    `start` is the length that the trail of assignments had before the branch.
     """
-    values = script.session.variables.values
-    for name in [name for name, value in values.items() if len(value.holders) > _MOST_HOLDERS]:
+    for name in script.session.variables.set_since(start):
         _fold_history(script, heading, name)
 
 
@@ -195,15 +195,28 @@ def _fold_history(script: Script, heading: SqlText, name: str) -> None:
     # Inside a loop nothing is folded, because its second round is compared with its first, assignment by assignment.
     if len(value.holders) <= _MOST_HOLDERS or script.context.looping:
         return
-    plan, asset = script.plan(heading), variables.new_asset(name)
     records = [holder for holder in value.holders if holder.is_record]
     scalars = [holder for holder in value.holders if not holder.is_record]
+    assigned = [record for record in records if record.name.temporary and record.name not in variables.unknown]
+    if len(assigned) > _MOST_HOLDERS:
+        records = [*(record for record in records if record not in assigned), _folded(script, heading, name, assigned)]
     if len(scalars) > 1:
-        plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=_any_of(plan, scalars)))
-        script.add_plan(plan, "branches")
-        if variables.choices.issuperset(holder.name for holder in scalars):
-            variables.choices.add(asset)
-        variables.values[name.casefold()] = value._replace(holders=(*records, Holder(asset, False)))
+        scalars = [_folded(script, heading, name, scalars)]
+    variables.values[name.casefold()] = value._replace(holders=(*records, *scalars))
+
+
+def _folded(script: Script, heading: SqlText, name: str, holders: Sequence[Holder]) -> Holder:
+    """A new asset of the variable that has what any of these has. They are all records, or all single values."""
+    variables, plan, are_records = script.session.variables, script.plan(heading), holders[0].is_record
+    asset, line = variables.new_asset(name), plan.span.start_line
+    scope = (
+        plan.by_name([plan.read(holder.name, line) for holder in holders]) if are_records else _any_of(plan, holders)
+    )
+    plan.writes.append(Write(asset, Mode.REPLACE, "variable", scope=scope))
+    script.add_plan(plan, "branches")
+    if variables.choices.issuperset(holder.name for holder in holders):
+        variables.choices.add(asset)
+    return Holder(asset, are_records)
 
 
 def assign_unknown(
