@@ -17,7 +17,7 @@ parser then reports offsets in the new text, and `MappedText.span` turns them in
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Generic, Protocol, TypeVar
 
@@ -240,6 +240,15 @@ class MappedText:
             span = _span_between(self._head(start), self._tail(end))
             is_shown = self.shown is not Shown.NEVER or span.text is not None
         return replace(span, text=revealed(self.text[start:end])) if is_shown else span
+
+    def span_maker(self) -> Callable[[int, int], Span]:
+        """A function that does what `span` does for two offsets, and is quicker where a file has the text as it is."""
+        piece = self._pieces[0]
+        origin, shift = piece.origin, piece.start + self._offset
+        is_as_written = piece.verbatim and len(piece.text) == piece.end - piece.start and self.shown is not Shown.ALWAYS
+        if len(self._pieces) > 1 or not is_as_written:
+            return self.span
+        return lambda start, end: origin.span(shift + start, shift + end)
 
     def span_through(self, start: int, last: MappedText) -> Span:
         """From an offset of this text to the end of a later one, as if they were joined. No text is added to it."""

@@ -74,13 +74,14 @@ class QueryFrame(Struct):
     def source(self, qualifier: Sequence[str]) -> FromItem | None:
         """The source that a qualifier names, innermost first. Either may leave out leading parts of the name."""
         wanted = tuple(qualifier)
+        last = wanted[-1] if wanted else None
         for frame in (self, *self.around):
             partial = None
             for source in frame.sources:
                 own = source.qualifier
                 if own == wanted:
                     return source
-                if not source.aliased and own[-1:] == wanted[-1:] and own[-len(wanted) :] == wanted[-len(own) :]:
+                if last in own and not source.aliased and own[-len(wanted) :] == wanted[-len(own) :]:
                     partial = partial or source
             if partial:
                 return partial

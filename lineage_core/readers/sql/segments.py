@@ -42,6 +42,7 @@ _SIGNIFICANT = _CLAUSES | _OPENING | _CLOSING | _AFTER_A_SOURCE | {T.COMMA, T.AN
 # Looking a member up on an enum is slow, and these are compared with most tokens.
 _DOT, _COMMA, _JOIN, _CASE, _END, _L_PAREN, _R_PAREN = T.DOT, T.COMMA, T.JOIN, T.CASE, T.END, T.L_PAREN, T.R_PAREN
 _BETWEEN, _AND, _OR, _VALUES, _SELECT, _ALIAS = T.BETWEEN, T.AND, T.OR, T.VALUES, T.SELECT, T.ALIAS
+_APPLY, _WITH, _SET = T.APPLY, T.WITH, T.SET
 _BEFORE_JOINED_LIST = (T.FROM, T.JOIN)
 _IN_FROM = (T.FROM, T.JOIN, T.ON, T.USING)
 _NO_CLAUSES = ((T.FROM, T.DISTINCT), (T.ON, T.DISTINCT), (T.EXCEPT, T.STAR))
@@ -111,7 +112,11 @@ class Segments:
             kind = kinds[index]
             if kinds[index - 1] is _DOT:
                 continue  # After a dot, a keyword is a name.
-            if kind is _L_PAREN and self._opens_level(kinds, index, level):
+            if kind is _COMMA:
+                if not level.nesting:
+                    level.segment.last = index - 1
+                    level.segment = self._open(index + 1, level.segment.outer)
+            elif kind is _L_PAREN and self._opens_level(kinds, index, level):
                 level = _Level(self._open(index + 1, level.segment))
                 levels.append(level)
             elif kind in _OPENING:
@@ -129,23 +134,23 @@ class Segments:
                 self._divide(kinds, index, level)
 
     def _divide(self, kinds: Sequence[T], index: int, level: _Level) -> None:
-        """End the level's segment at a comma or a keyword, if that is where the next one starts."""
+        """End the level's segment at a keyword, if that is where the next one starts."""
         kind, before, end, first = kinds[index], kinds[index - 1], index, index + 1
-        if kind is _JOIN or kind is T.APPLY:
+        if kind is _JOIN or kind is _APPLY:
             while end and kinds[end - 1] in _JOIN_WORDS:
                 end -= 1
         if kind in _AFTER_A_SOURCE:
             if level.clause not in _IN_FROM or end <= level.segment.first:
                 return
             first = end
-        elif kind is T.WITH and self._tokens[index - 1].text.upper() == "START":
+        elif kind is _WITH and self._tokens[index - 1].text.upper() == "START":
             level.clause, end = T.START_WITH, index - 1
-        elif kind is T.SET and before is T.UPDATE and self._tokens[index - 2].text.upper() == "DO":
+        elif kind is _SET and before is T.UPDATE and self._tokens[index - 2].text.upper() == "DO":
             level.clause, end = kind, index - 2
         elif kind in _SOMETIMES:
             if before not in _SOMETIMES[kind] or level.clause not in (None, _SELECT):
                 return
-        elif kind is not _COMMA and not self._divides(kind, before, level):
+        elif not self._divides(kind, before, level):
             return
         level.segment.last = end - 1
         level.segment = self._open(first, level.segment.outer)

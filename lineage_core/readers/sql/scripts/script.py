@@ -293,7 +293,7 @@ class Script:
         settle_constants(tree, code)
         restore_own_functions(tree, code.bare, self.session)
         self.remote_queries.attach(tree, code)
-        return tree, Segments(tokens, code.mapped.span, whole, code.text)
+        return tree, Segments(tokens, code.mapped.span_maker(), whole, code.text)
 
     def add_plan(self, plan: PlanBuilder, kind: str, *, unordered: bool = False) -> None:
         """Add a plan's diagnostics, and its operation if it reads or writes anything."""
