@@ -25,6 +25,7 @@ _CTRL_Z = "\x1a"
 """DOS tools, such as `copy a.sql+b.sql`, end a file with it."""
 
 _TEXT_BYTES = b"\t\n\r" + bytes(range(0x20, 0x7F)) + bytes(range(0x80, 0x100))
+_CHECKED_AT_ONCE = 1_000_000
 
 _MOST_DETECTIONS = 100_000
 _DETECTED: dict[bytes, str | None] = {}
@@ -142,8 +143,8 @@ def _text_of(data: bytes, encoding: str, errors: str, *, final: bool) -> str:
 
 def encoding_of_start(data: bytes) -> str | None:
     """The encoding of a file, or of its first bytes, which may end inside a character. None if they are not text."""
-    if data and data.isascii() and not _has_control_bytes(data):
-        return "ascii"  # Nothing is left to guess, and asking would be a tenth of the time of an analysis.
+    if plain := _plain_encoding(data):
+        return plain
     digest = hashlib.sha256(data).digest()
     with suppress(KeyError):
         return _DETECTED[digest]
@@ -151,6 +152,21 @@ def encoding_of_start(data: bytes) -> str | None:
         _DETECTED.clear()
     encoding = _DETECTED[digest] = _detect(data)
     return encoding
+
+
+def _plain_encoding(data: bytes) -> str | None:
+    """For ASCII and UTF-8, in which nothing is left to guess. chardet would load its models to name their language."""
+    if not data or _has_control_bytes(data):
+        return None
+    if data.isascii():
+        return "ascii"
+    try:
+        with io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="") as text:
+            while text.read(_CHECKED_AT_ONCE):
+                pass
+    except UnicodeError:
+        return None
+    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
 
 
 def _has_control_bytes(data: bytes) -> bool:

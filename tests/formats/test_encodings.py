@@ -2,10 +2,9 @@
 
 import random
 
-import chardet
 import pytest
 
-from lineage_core.model import InputError
+from lineage_core.model import InputError, text
 from lineage_core.model.text import decode, decode_start, encoding_of_start
 
 NAMES = [
@@ -91,17 +90,21 @@ def test_binary_data_is_not_text():
         decode(bytes(range(256)))
 
 
-def test_plain_ascii_is_what_the_detector_would_call_it():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_plain_text_is_what_the_detector_would_call_it(encoding):
     chance = random.Random(1)
-    for _ in range(200):
-        data = b"-- " + bytes(chance.choices([9, 10, 13, *range(32, 127)], k=chance.randrange(400)))
-        assert encoding_of_start(data) == chardet.detect(data, include_encodings=["ascii", "cp1252"])["encoding"]
+    for _ in range(60):
+        letters = chance.choices("\t\r\n select_(1),;'", k=chance.randrange(400))
+        letters += chance.choices("éß€’", k=chance.randrange(3))  # noqa: RUF001
+        data = "".join(["-- ", *chance.sample(letters, len(letters))]).encode(encoding)
+        for start in (data, data[: chance.randrange(len(data))]):
+            assert encoding_of_start(start) == text._detect(start)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("text", ["BMI,age\n", "MZ_ID,größe\n", "PAR1,durée\n", "ID3,name\n"])
-def test_text_that_starts_like_a_binary_format_is_text(text, encoding):
-    assert decode(text.encode(encoding)).text == text
+@pytest.mark.parametrize("header", ["BMI,age\n", "MZ_ID,größe\n", "PAR1,durée\n", "ID3,name\n"])
+def test_text_that_starts_like_a_binary_format_is_text(header, encoding):
+    assert decode(header.encode(encoding)).text == header
 
 
 def test_the_error_for_a_wrong_setting_names_the_line():
