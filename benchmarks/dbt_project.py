@@ -1,4 +1,4 @@
-"""A cold analysis of a generated dbt project, against `dbt compile`.
+"""A generated dbt project: a cold analysis against `dbt compile`, and edits of a model, a YAML entry and a macro.
 
 dbt is optional. To compare with it, put a `dbt` that has the DuckDB adapter on your PATH.
 """
@@ -9,12 +9,14 @@ import os
 import random
 import shutil
 import subprocess
-import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from benchmarks.commands import cost_of_first_run, cost_of_lineage
 from benchmarks.measure import Figure, cpu_seconds
-from lineage_core import services
+from lineage_core.store import Store
 
 _MODELS = 1_000
 _MODELS_IN_A_FOLDER = 25
@@ -41,6 +43,12 @@ _MACROS = """\
   coalesce({{ columns | join(', ') }}, 0)
 {%- endmacro %}
 """
+_RARE_MACRO = """\
+{% macro settled(column) -%}
+  {{ column }} in ('paid', 'refunded')
+{%- endmacro %}
+"""
+_USERS_OF_RARE_MACRO = 5
 _STAGING = """\
 select
   id,
@@ -84,9 +92,11 @@ where earlier.created_at > (select max(created_at) from {{ this }})
 def write_project(project: Path, size: int, *, alike: bool = True) -> list[Path]:
     """A quarter of the models read a source, and a tenth are incremental. Gives the files of the models.
 
-    Templates that differ only in their SQL and their strings are compiled once. Unless `alike`, no two are such.
+    Tags and blocks that differ only in their SQL and their strings are compiled once. Unless `alike`, each model has
+    a loop of its own.
     """
     files = {"dbt_project.yml": _PROJECT, "profiles.yml": _PROFILE, "macros/money.sql": _MACROS}
+    files["macros/settled.sql"] = _RARE_MACRO
     chance, names, paths = random.Random(0), list[str](), []
     for start in range(0, size, _MODELS_IN_A_FOLDER):
         area, is_staging = f"area_{start // _MODELS_IN_A_FOLDER}", start < size / 4
@@ -99,6 +109,8 @@ def write_project(project: Path, size: int, *, alike: bool = True) -> list[Path]
                 code = _MART.replace("FIRST", chance.choice(names)).replace("SECOND", chance.choice(names))
             if not is_staging and number % 7 == 0:
                 code = _INCREMENTAL.replace("QUERY", code)
+            if number < _USERS_OF_RARE_MACRO:
+                code += "  and {{ settled('status') }}\n"
             if not alike:
                 code = code.replace("measure", f"measure_{number}")
             names.append(f"model_{number}")
@@ -123,36 +135,81 @@ def _properties(source: str, numbers: range) -> str:
 
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
-    """Both are timed as whole commands in one process, with their start-up."""
-    return [*_figures(scale, alike=True), *_figures(scale, alike=False)]
-
-
-def _figures(scale: float, *, alike: bool) -> list[Figure]:
+    """Times are those of whole commands, with their start-up and their workers."""
+    size = max(int(_MODELS * scale), 100)
     with TemporaryDirectory() as scratch:
-        project, store = Path(scratch, "project"), Path(scratch, "store.db")
-        models = write_project(project, max(int(_MODELS * scale), 100), alike=alike)
-        write_project(Path(scratch, "small"), _MODELS_IN_A_FOLDER)
-        _analyze(Path(scratch, "small"), Path(scratch, "small.db"))  # This writes the bytecode.
-        ours = cpu_seconds(lambda: _analyze(project, store))
-        models[-1].write_text(models[-1].read_text(encoding="utf-8").replace("'idle'", "'quiet'"), encoding="utf-8")
-        expanded = services.analyze(project, store=store).parsed
-        templates = "three templates" if alike else "as many templates"
+        small, alike, distinct = (Path(scratch, name) for name in ("small", "alike", "distinct"))
+        write_project(small, size // 10, alike=False)
+        write_project(alike, size)
+        write_project(distinct, size, alike=False)
+        few = min(cost_of_first_run(small, _store_of(small)).cpu_seconds for _ in range(2))
+        one_job = cost_of_first_run(distinct, _store_of(distinct), "--jobs", "1")
+        colds = {project: cost_of_first_run(project, _store_of(project)) for project in (alike, distinct)}
+        many = colds[distinct]
+        shares_out = scale >= 1 and (os.cpu_count() or 1) > 1
         figures = [
-            Figure(f"A cold analysis of {len(models):,} models from {templates}", ours, "CPU s"),
-            Figure("Read again after one model is edited", len(expanded), "files", at_most=1),
+            _ratio(f"a cold run of {size:,} models over {size // 10:,}", many.cpu_seconds, few, at_most=12),
+            Figure(
+                "that run with all cores, as a speed-up over one",
+                one_job.wall_seconds / many.wall_seconds,
+                at_least=1.2 if shares_out else None,
+                detail=f"wall s: {one_job.wall_seconds:.2f} and {many.wall_seconds:.2f}",
+            ),
         ]
         if dbt := shutil.which("dbt"):
-            theirs = cpu_seconds(lambda: _compile(dbt, project))
-            detail = f"CPU s: analysis {ours:.2f}, dbt {theirs:.2f}"
-            figures.append(Figure("That analysis over `dbt compile`", ours / theirs, at_most=0.33, detail=detail))
+            for project, templates in ((alike, "three templates"), (distinct, "as many templates")):
+                theirs = cpu_seconds(partial(_compile, dbt, project))
+                name = f"{size:,} models from {templates} over `dbt compile`"
+                figures.append(_ratio(name, colds[project].cpu_seconds, theirs, at_most=0.33))
+        for edit in _EDITS:
+            figures += _edit_figures(edit, small, distinct, size, many.cpu_seconds)
     return figures
 
 
-def _analyze(project: Path, store: Path) -> None:
-    """An installed package has its bytecode, as dbt has, so a checkout is given a folder for it."""
-    caching = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(store.with_name("bytecode"))}
-    command = [sys.executable, "-m", "lineage_core", "analyze", str(project), "--store", str(store), "--jobs", "0"]
-    subprocess.run(command, env=caching, check=True, capture_output=True)
+class _Edit(NamedTuple):
+    subject: str
+    file: str
+    old: str
+    new: str
+
+
+_EDITS = (
+    _Edit("a model", "models/staging/area_0/model_7.sql", "lower(status)", "upper(status)"),
+    _Edit("a YAML entry", "models/staging/area_0/properties.yml", "model_7\n", "model_7\n    description: Orders\n"),
+    _Edit("a macro", "macros/settled.sql", "'refunded'", "'returned'"),
+)
+
+
+def _edit_figures(edit: _Edit, small: Path, large: Path, size: int, cold_seconds: float) -> list[Figure]:
+    seconds = []
+    for project in (small, large):
+        file = project / edit.file
+        file.write_text(file.read_text(encoding="utf-8").replace(edit.old, edit.new), encoding="utf-8")
+        seconds.append(cost_of_lineage("analyze", project, "--store", _store_of(project)).cpu_seconds)
+    with Store(_store_of(large)) as store:
+        parsed = store.runs(1)[0].parsed
+    return [
+        Figure(f"read again after an edit of {edit.subject}", parsed, "files", at_most=1 + _users(edit, large)),
+        _ratio(f"that edit among {size:,} models over a cold run", seconds[1], cold_seconds),
+        _ratio(f"that edit among {size:,} models over one among {size // 10:,}", seconds[1], seconds[0], at_most=2),
+    ]
+
+
+def _users(edit: _Edit, project: Path) -> int:
+    """How many other files the edit reaches: a macro's callers, or an entry's model and those that refer to it."""
+    if edit.file.startswith("macros/"):
+        return _USERS_OF_RARE_MACRO
+    if edit.file.endswith(".yml"):
+        return 1 + sum("ref('model_7')" in file.read_text(encoding="utf-8") for file in project.rglob("*.sql"))
+    return 0
+
+
+def _ratio(name: str, first: float, second: float, at_most: float | None = None) -> Figure:
+    return Figure(name, first / second, at_most=at_most, detail=f"CPU s: {first:.2f} and {second:.2f}")
+
+
+def _store_of(project: Path) -> Path:
+    return project.with_suffix(".db")
 
 
 def _compile(dbt: str, project: Path) -> None:

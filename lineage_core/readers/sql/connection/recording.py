@@ -18,12 +18,13 @@ import msgspec
 from lineage_core.model.record import Record
 from lineage_core.readers.sql.session import SqlSession
 
-_CALLS = frozenset(
-    {
-        *("table", "create", "drop", "file", "variable", "has_routine", "is_noted", "path_for_routines"),
-        *("temporaries.in_temporary_schema", "variables.has_any", "variables.get", "variables.fields"),
-    }
-)
+_STEADY = frozenset({"variable", "variables.has_any", "has_routine", "is_noted"})
+"""The methods whose answers no statement changes while it is lowered. A "no" from one is recorded only once."""
+
+_CALLS = _STEADY | {
+    *("table", "create", "drop", "file", "path_for_routines"),
+    *("temporaries.in_temporary_schema", "variables.get", "variables.fields"),
+}
 """The methods whose calls are recorded. Their arguments must be plain values."""
 
 _SETTLED = frozenset(
@@ -62,6 +63,7 @@ class SessionRecorder:
         self.is_complete = True
         """False once the statement has used the session in a way that is not recorded."""
         self._answered: deque[object] = deque()
+        self._denials: dict[tuple[str, tuple[object, ...]], object] = {}
 
     def repeat(self, calls: Sequence[SessionCall]) -> bool:
         """Make an earlier reading's calls, up to the first that gets another answer. Says whether none did.
@@ -91,16 +93,20 @@ class SessionRecorder:
         return attrgetter(name)(self._session)
 
     def _call(self, method: str, *arguments: object, **keywords: object) -> object:
+        # A list is copied, since the caller may go on to change it.
+        given = tuple(tuple(argument) if isinstance(argument, list) else argument for argument in arguments)
+        if (method, given) in self._denials:
+            return self._denials[method, given]
         if self._answered:
             answer = self._answered.popleft()
         else:
             answer = attrgetter(method)(self._session)(*arguments, **keywords)
+        if method in _STEADY and answer in (None, False):
+            self._denials[method, given] = answer
         encoded = _encoded(answer)
         if encoded is None:
             self.is_complete = False
         else:
-            # A list is copied, since the caller may go on to change it.
-            given = tuple(list(argument) if isinstance(argument, list) else argument for argument in arguments)
             self.calls.append(SessionCall(method, given, keywords, encoded))
         return answer
 
