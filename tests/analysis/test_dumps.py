@@ -52,6 +52,13 @@ def test_a_dump_is_read_without_parsing_each_row(estate, parsed, tool, line_end)
     assert rows <= {line for _, first, last in spans for line in range(first, last + 1)}
 
 
+@pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
+def test_an_error_in_a_dump_has_no_other_dialect_parse_each_row(estate, parsed, tool):
+    read(estate, "".join(dump(tool, 3_000, one_insert=False)) + "SELECT a FROM (;\n")
+    assert sum(map(len, parsed)) < 100_000
+    assert len(estate.columns()) == 4 and len(estate.diagnostics()) == 1
+
+
 def test_a_few_inserts_stay_operations_of_their_own(estate):
     read(estate, "INSERT INTO t VALUES (1);\nINSERT INTO t VALUES (2);\n")
     assert inserts(estate) == [("t", 1, 1), ("t", 2, 2)]

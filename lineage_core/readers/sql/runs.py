@@ -26,9 +26,10 @@ from lineage_core.readers.lookup import Lookup, SourceFile
 from lineage_core.readers.mapped_text import MappedText
 from lineage_core.readers.placeholders import disguised
 from lineage_core.readers.run_values import settings_of
-from lineage_core.readers.sql.scripts import read_script, unread_lines
+from lineage_core.readers.sql.scripts import read_script
 from lineage_core.readers.sql.scripts.client.expansion import ClientExpander, read_through_client
 from lineage_core.readers.sql.scripts.client_streams import NO_STREAMS, ClientStreams
+from lineage_core.readers.sql.scripts.unread_lines import unread_lines
 
 _MOST_DIALECTS_TRIED_ON_LONG_FILES = 3
 _LONG_FILE = 200_000
@@ -127,6 +128,8 @@ def best_reading(
     best: Program | None = None
     is_long = sum(len(_text_of(code)) for code in run.code) > _LONG_FILE
     for tried, (dialect, reason) in enumerate(dialects, 1):
+        if is_long and best and _cannot_divide(run, dialect, best):
+            break
         to_beat = unread_lines(best.diagnostics) if best else math.inf
         read = partial(_read_through, run, dialect, lookup, is_migration, to_beat)
         program = read_through_client(read, lookup, DIALECTS[dialect], _parsable({**run.defaults, **run.values}))
@@ -135,6 +138,14 @@ def best_reading(
         if not unread_lines(best.diagnostics) or (is_long and tried == _MOST_DIALECTS_TRIED_ON_LONG_FILES):
             break
     return best or Program()
+
+
+def _cannot_divide(run: SqlRun, dialect: str, best: Program) -> bool:
+    """Whether a dialect needs semicolons that most statements lack. It would take them all for one, and slowly fail."""
+    if DIALECTS[dialect].optional_semicolons or not DIALECTS[best.dialect].optional_semicolons:
+        return False
+    ends = (";", DIALECTS[dialect].batch_separator or ";")
+    return 2 * sum(_text_of(code).upper().count(end) for code in run.code for end in set(ends)) < best.understood
 
 
 def _read_through(

@@ -15,7 +15,7 @@ from lineage_core.readers.catalog import FileRole
 BASE_SECONDS = 60.0
 SECONDS_PER_MB_OF_CODE = 60.0
 SECONDS_PER_MB_OF_RECORDS = 10.0
-"""With no `file_seconds`, a file gets the sum of these. The densest input takes about a tenth of that."""
+"""With no `file_seconds`, a file gets the sum of these. Dense input takes up to a fifth of that."""
 
 
 class Overrun(NamedTuple):

@@ -20,7 +20,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from lineage_core.model import Diagnostic, Program, Severity
+from lineage_core.model import Program
 from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.lookup import Lookup
 from lineage_core.readers.migrations.provisos import without_existence_test
@@ -32,6 +32,7 @@ from lineage_core.readers.sql.scripts.blocks.tsql import TSqlReader
 from lineage_core.readers.sql.scripts.client_streams import NO_STREAMS, ClientStreams
 from lineage_core.readers.sql.scripts.script import Script
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
+from lineage_core.readers.sql.scripts.unread_lines import UnreadLines
 from lineage_core.readers.sql.session import SqlSession
 
 
@@ -51,7 +52,7 @@ def read_script(
 ) -> Program:
     """The facts of a script whose parts run one after another in one session.
 
-    Once `give_up_at` lines have turned out unreadable, the remaining parts are left out.
+    Once `give_up_at` lines have turned out unreadable, the rest is left out.
     """
     script = new_script(dialect, lookup)
     script.is_migration, script.streams = is_migration, streams
@@ -59,13 +60,11 @@ def read_script(
     if streams.output:
         script.client_files.output = script.session.file(streams.output)
     script.session.transaction.begun = is_migration  # Its tool runs it in a transaction.
-    unread = 0
+    script.unread = UnreadLines(give_up_at)
     for code in parts:
-        start = script.position()
         lookup.allow_time(len(code.text), FileRole.CODE)
         script.read(code)
-        unread += unread_lines(set(script.diagnostics_since(start)))
-        if unread >= give_up_at:
+        if script.unread.are_too_many(script.diagnostics):
             break
     program = script.program()
     operations = tuple(without_existence_test(operation, lookup) for operation in program.operations)
@@ -76,12 +75,6 @@ def read_script(
         operations=tuple(with_views_pinned(operation, script.dialect) for operation in operations),
         schema_changes=schema_changes_of(script, lookup),
     )
-
-
-def unread_lines(diagnostics: Iterable[Diagnostic]) -> int:
-    """How many lines lie in statements that could not be read."""
-    spans = [diagnostic.span for diagnostic in diagnostics if diagnostic.severity is Severity.ERROR]
-    return sum(span.end_line - span.start_line + 1 for span in spans)
 
 
 def _read_code(script: Script, code: SqlText) -> None:

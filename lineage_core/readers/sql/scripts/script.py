@@ -31,6 +31,7 @@ from lineage_core.readers.sql.scripts.remote_queries import RemoteQueries
 from lineage_core.readers.sql.scripts.text.repairs import repaired
 from lineage_core.readers.sql.scripts.text.sql_text import SqlText
 from lineage_core.readers.sql.scripts.unknown_names import name_parameters, unknown_name_gaps, with_wildcards
+from lineage_core.readers.sql.scripts.unread_lines import UnreadLines
 from lineage_core.readers.sql.segments import Segments
 from lineage_core.readers.sql.session import SqlSession
 from lineage_core.readers.sql.variables import Holder, ScriptVariables
@@ -145,6 +146,7 @@ class Script:
         self.constraint_changes: list[ConstraintChange] = []
         self.change_log = ChangeLog()
         self.statements = self.understood = 0
+        self.unread = UnreadLines()
         self.reported_calls: dict[str, None] = {}
         """The routines that have been reported as missing, in order."""
         self.exits: dict[str, Conditions] = {}

@@ -60,7 +60,10 @@ class BlockReader(ABC):
         session_variables.note_names(script, self.whole)
         while True:
             try:
-                self.statements()
+                while word := self.scanner.peek():
+                    self.statement_or_rows(word, ends_batches=True)
+                    if outermost and script.unread.are_too_many(script.diagnostics):
+                        return
             except RecursionError:
                 message = "The blocks are nested too deeply to read from here on."
                 rest = self.scanner.code.cut(self.scanner.at)
@@ -77,7 +80,7 @@ class BlockReader(ABC):
     def statements(self, *stops: str) -> None:
         """Read statements up to one that starts with any of these words, or to the end of the batch."""
         while (word := self.scanner.peek()) and word not in stops:
-            self.statement_or_rows(word, ends_batches=not stops)
+            self.statement_or_rows(word)
 
     def statement_or_rows(self, word: str, *, ends_batches: bool = False) -> None:
         """Read the statement that starts with this word, or all of the next INSERTs that only repeat earlier ones."""
