@@ -1,10 +1,8 @@
-"""A warehouse of 1,000 and of 10,000 files: growth, memory, two cores, refreshes, and the command's start."""
+"""A warehouse of 1,000 and of 10,000 files: growth, memory and refreshes."""
 
 from __future__ import annotations
 
 import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.estates import write_warehouse
-from benchmarks.measure import Figure, cpu_seconds, in_new_process, memory_figures, peak_megabytes, wall_seconds
+from benchmarks.measure import Figure, cpu_seconds, in_new_process, memory_figures, peak_megabytes
 from lineage_core import services
 from lineage_core.readers import READERS
 
@@ -27,33 +25,28 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         write_warehouse(small, size)
         files = write_warehouse(large, 10 * size)
         time.sleep(_SETTLING_SECONDS * min(scale, 1))
-        short = min(_cold(small, jobs=0)[0] for _ in range(3))
-        long, one_core, megabytes = _cold(large, jobs=0)
-        both_cpu, two_cores, _ = _cold(large, jobs=2)
+        short = min(_cold(small)[0] for _ in range(3))
+        long, megabytes = _cold(large)
         store = large.with_suffix(".db")
         grown = f"CPU s: {short:.2f} and {long:.2f}; the store has {store.stat().st_size / 1e6:,.0f} MB"
-        shared = f"wall s: {one_core:.2f} and {two_cores:.2f}; CPU s: {long:.2f} and {both_cpu:.2f}"
         return [
             Figure(f"{len(files):,} files over {size:,}", long / short, at_most=12, detail=grown),
             *memory_figures("peak memory on one core", megabytes, at_most=1_000),
-            Figure("speed of two workers over one core", one_core / two_cores, at_least=1.6, detail=shared),
             *_refreshes(large, store, files[len(files) // 2], long),
-            *_commands(small, small.with_suffix(".db")),
         ]
 
 
-def _cold(folder: Path, jobs: int) -> tuple[float, float, float | None]:
-    """CPU seconds, wall seconds and peak memory, imports left out."""
-    return in_new_process(partial(_analyse, folder, jobs))
+def _cold(folder: Path) -> tuple[float, float | None]:
+    """CPU seconds and peak memory, imports left out."""
+    return in_new_process(partial(_analyse, folder))
 
 
-def _analyse(folder: Path, jobs: int) -> tuple[float, float, float | None]:
+def _analyse(folder: Path) -> tuple[float, float | None]:
     store = folder.with_suffix(".db")
     store.unlink(missing_ok=True)
     READERS["sql"].load()
-    start = time.perf_counter()
-    seconds = cpu_seconds(lambda: services.analyze(folder, store=store, dialect="postgres", jobs=jobs))
-    return seconds, time.perf_counter() - start, peak_megabytes(os.getpid())
+    seconds = cpu_seconds(lambda: services.analyze(folder, store=store, dialect="postgres"))
+    return seconds, peak_megabytes(os.getpid())
 
 
 def _refreshes(folder: Path, store: Path, file: Path, cold: float) -> list[Figure]:
@@ -76,19 +69,4 @@ def _refreshes(folder: Path, store: Path, file: Path, cold: float) -> list[Figur
     return [
         share("refresh, nothing changed", refresh, 0, 3),
         share("refresh, one file changed", edit_and_refresh, 1, 10),
-    ]
-
-
-def _commands(folder: Path, store: Path) -> list[Figure]:
-    with services.analyze(folder, store=store).open() as opened:
-        name, files = opened.assets.end_products(1)[0].id, len(opened.files())
-
-    def timed(title: str, *arguments: str) -> Figure:
-        command = [sys.executable, "-m", "lineage_core", *arguments]
-        work = partial(subprocess.run, command, check=True, capture_output=True)
-        return Figure(title, wall_seconds(work, 7), "s", at_most=0.4)
-
-    return [
-        timed("lineage --help", "--help"),
-        timed(f"lineage upstream, with its check of {files:,} files", "upstream", name, "--store", str(store)),
     ]

@@ -85,7 +85,8 @@ def _print_result(pieces: Iterable[bytes]) -> None:
         raise LineageError("The result cannot be printed, since standard output is closed.")
     try:
         sys.stdout.flush()
-        for unwritten in map(memoryview, pieces):
+        for piece in pieces:
+            unwritten = memoryview(piece)
             while unwritten:  # With PYTHONUNBUFFERED set, a write may take only a part.
                 unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
         sys.stdout.buffer.flush()
