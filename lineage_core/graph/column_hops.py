@@ -14,7 +14,7 @@ from lineage_core.model import ALL, Asset, Certainty, Direction, Effect, Proof, 
 from lineage_core.model.effects import STRENGTH
 from lineage_core.model.flow import Part, ProgramPosition, Use
 from lineage_core.store import Store
-from lineage_core.store.columns import ROWS_KEY
+from lineage_core.store.flow_rows import ROWS_KEY
 
 _FILE_IDS = ("file:", "sha256:")
 _LINKS_KEPT = 50_000

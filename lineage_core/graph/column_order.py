@@ -12,7 +12,7 @@ from lineage_core.graph.nodes import Followed, Grain, Node
 from lineage_core.model import ALL, Asset, Direction
 from lineage_core.model.flow import READING, ProgramPosition, Use
 from lineage_core.store import Store
-from lineage_core.store.columns import ROWS_KEY
+from lineage_core.store.flow_rows import ROWS_KEY
 from lineage_core.store.records import ColumnUse
 
 WRITING = (Use.ADD, Use.CHANGE, Use.OVERWRITE)

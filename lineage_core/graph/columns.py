@@ -15,7 +15,7 @@ from lineage_core.linking.flow_walk import Position
 from lineage_core.model import ALL, Asset, Boundary, Direction, Effect, Proof
 from lineage_core.model.flow import Part, ProgramPosition
 from lineage_core.store import CatalogColumn, Store
-from lineage_core.store.columns import ROWS_KEY
+from lineage_core.store.flow_rows import ROWS_KEY
 
 _NO_USES = Uses(OrderedUses([], []))
 

@@ -12,6 +12,8 @@ from lineage_core.linking.folding import Move, fold_routes
 from lineage_core.model import Asset, Boundary, Direction
 
 FAN_OUT_BUDGET = 1_000
+_ASSETS_FOR_EACH_HOP = 4
+"""Passed through on top of the budget. A table may be filled from thousands of variables, one step behind it."""
 
 
 def _may_contract(asset: Asset, budget: int = FAN_OUT_BUDGET) -> bool:
@@ -24,7 +26,7 @@ class Simplified:
     """Wraps a `Lineage`, so that `a -> #work -> b` is one hop from `a` to `b`, with the proofs of both."""
 
     def __init__(self, full: Lineage, budget: int = FAN_OUT_BUDGET) -> None:
-        """`budget` bounds the edges that one asset turns into, and the assets that one hop passes through."""
+        """`budget` bounds the edges that one asset turns into, and the assets that a page of hops passes through."""
         self._full, self._budget = full, budget
 
     def boundary(self, node: Node, direction: Direction) -> Boundary | None:
@@ -38,9 +40,10 @@ class Simplified:
         if not any(hop.node.asset.temporary for hop in branch.hops):
             return branch
         passed, narrowed = count(), [branch.narrowed]
+        most_passed = self._budget + _ASSETS_FOR_EACH_HOP * len(branch.hops)
 
         def onward(place: Node) -> list[Move[Node]] | None:
-            if self.keeps(place, direction) or next(passed) >= self._budget:
+            if self.keeps(place, direction) or next(passed) >= most_passed:
                 return None
             beyond = self._full.expand(place, direction)
             if beyond.boundary or beyond.in_doubt:

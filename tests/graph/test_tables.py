@@ -87,3 +87,9 @@ def test_csv_is_flat_and_keeps_formulas_as_text(estate):
     ]
     assert not any(cell.startswith(("=", "+", "-", "@")) for row in rows for cell in row.values())
     assert [len(step["evidence"]) for path in report["paths"] for step in path["steps"]] == [1, 1]
+
+
+def test_a_table_with_more_temporary_sources_than_the_budget_has_them_all_contracted(estate):
+    variables = [f"v{number}" for number in range(8)]
+    graph = graph_of(estate, " ".join(f"a>{name} {name}>b" for name in variables), temporary=variables)
+    assert list(graph.simplified(budget=3).graph.edges) == [("a", "b")]
