@@ -15,7 +15,7 @@ import msgspec
 from lineage_core.model.paths import path_key
 from lineage_core.model.record import Record
 from lineage_core.model.regexes import lazy_regex
-from lineage_core.readers.import_graph import MOST_IMPORTERS, ImportGraph
+from lineage_core.readers.import_graph import ImportGraph
 from lineage_core.readers.statement_cache import StatementCache, StatementShare
 
 HEADER = "header"
@@ -87,8 +87,8 @@ class RequestKind(StrEnum):
     """A prefix, for the notes that start with it of one file, whose location is the request's `folder`."""
     REACHES_DATA = "reaches data"
     """A label, for that same file if it uses a data library, itself or through its imports."""
-    IMPORTERS = "importers"
-    """A label, for the nearest of the files that import that one, directly or not."""
+    IMPORTED = "imported"
+    """A label, for that same file if another imports it."""
     FORMAT = "format"
     """A reader's name, for all its files."""
     FIRST = "first"
@@ -120,6 +120,8 @@ class Catalog:
         """The packed `StatementCache` of each driver that is about to be read again."""
         self.shares: dict[str, StatementShare] = {}
         """This process's share of each driver that has helpers."""
+        self.called: dict[str, tuple[str, ...]] = {}
+        """By a Python module's label, the marks of its functions that other programs are so far known to call."""
 
     def statement_cache(self, label: str) -> StatementCache:
         """A new one, for a reading of this file. It saves work, and has no bearing on the facts."""
@@ -150,7 +152,7 @@ class Catalog:
             case RequestKind.NOTES:
                 notes = (note for label in self._at(request.folder) for note in self.entries[label].notes)
                 return [note for note in notes if note.startswith(request.argument)]
-            case RequestKind.REACHES_DATA | RequestKind.IMPORTERS:
+            case RequestKind.REACHES_DATA | RequestKind.IMPORTED:
                 return self._by_imports(request)
             case RequestKind.FORMAT:
                 return sorted(label for label, entry in self.entries.items() if entry.format == request.argument)
@@ -171,7 +173,7 @@ class Catalog:
     def _by_imports(self, request: Request) -> Iterable[str]:
         if request.kind is RequestKind.REACHES_DATA:
             return self._imports.reaching_data & {request.argument}
-        return self._imports.importers([request.argument])[1 : MOST_IMPORTERS + 1]
+        return [request.argument] if self._imports.is_imported(request.argument) else []
 
     def _at(self, location: str) -> list[str]:
         label = self._by_location.get(path_key(location))

@@ -23,7 +23,6 @@ HAS_FRAMES = "has frames"
 NAMES_ACCESS = "names access"
 """The note of a file that names a reader or a writer of such a library."""
 
-MOST_IMPORTERS = 30
 _PACKAGE_FILE = "/__init__"
 
 
@@ -66,6 +65,10 @@ class ImportGraph:
                 (label, found[: -len(path) - 1]) for label, found in paths if found.endswith(f"/{path}")
             ]
         return self._tops[path]
+
+    def is_imported(self, label: str) -> bool:
+        """Whether any other file imports this one."""
+        return any(importer != label for importer in self._importers.get(label, ()))
 
     def importers(self, labels: Iterable[str]) -> list[str]:
         """These files, and then those that import any of them, directly or not, nearest first."""

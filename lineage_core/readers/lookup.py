@@ -134,6 +134,10 @@ class Lookup:
         """Moves the deadline, if there is one. Call it with the size of any text that is read and is no new file."""
         self.excerpts: dict[str, dict[str, None]] = {}
         """By label, what was taken from each source that the facts depend on only in part."""
+        self.entered: dict[str, set[str]] = {}
+        """By a Python module's label, the marks of its functions that this program calls, and so reports."""
+        self.called: tuple[str, ...] | None = None
+        """What `called_elsewhere` answered, if it was asked."""
         self._catalog, self._program = catalog, program
         self._data_files: dict[Name, Entry] = {}
         self._working_folders: tuple[str, ...] = ()
@@ -217,9 +221,14 @@ class Lookup:
         """Whether a file, by default the program, uses a library that moves data, itself or through its imports."""
         return bool(self._ask(Request(RequestKind.REACHES_DATA, (entry or self._program.entry).label)))
 
-    def importers(self) -> list[Entry]:
-        """The nearest of the files that import the program, directly or not."""
-        return self._entries(Request(RequestKind.IMPORTERS, self._program.entry.label))
+    def is_imported(self) -> bool:
+        """Whether another file imports the program."""
+        return bool(self._ask(Request(RequestKind.IMPORTED, self._program.entry.label)))
+
+    def called_elsewhere(self) -> tuple[str, ...]:
+        """The marks of the program's functions that others have in `entered`. If those change, it is read again."""
+        self.called = self._catalog.called.get(self._program.entry.label, ())
+        return self.called
 
     def at(self, location: str) -> Entry | None:
         """The file at exactly this absolute path."""

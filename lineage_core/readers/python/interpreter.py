@@ -18,7 +18,7 @@ from lineage_core.readers.python.container_methods import container_attribute
 from lineage_core.readers.python.containers import Dictionary, Items, data_within, leaves
 from lineage_core.readers.python.expressions import evaluate
 from lineage_core.readers.python.facts import PythonFacts, is_python_temporary, names_in
-from lineage_core.readers.python.functions import UserFunction
+from lineage_core.readers.python.functions import FunctionNode, UserFunction
 from lineage_core.readers.python.heap import MOST_POSSIBILITIES, Heap, join_values
 from lineage_core.readers.python.libraries.table import LOOSE_METHODS, library_in
 from lineage_core.readers.python.limits import MOST_IDLE_STEPS, MOST_STEPS, OutOfStepsError
@@ -74,8 +74,8 @@ class Interpreter:
         """The functions whose definitions have been read, each as it was last defined."""
         self.entered: set[ast.AST] = set()
         """The functions whose bodies have been read."""
-        self.entered_for_itself: set[ast.AST] = set()
-        """Those of them that were entered other than by an import, whose operations this program does not report."""
+        self.entered_for_itself: dict[FunctionNode, SourceFile] = {}
+        """Those of them, each with its file, that were not entered by an import, so that this program reports them."""
         self.after_top_level: list[Callable[[], None]] = []
         """What libraries want done before the functions that nothing has called are read, such as running tasks."""
         self.outside_arguments: set[str] = set()

@@ -104,7 +104,7 @@ def _names_in(node: ast.AST) -> set[str]:
 def _read_from_outside(function: UserFunction) -> bool:
     """What it returns goes to code that we do not have, unless another file imports this one and follows it."""
     run, returned = function.site.run, leaves([_call_from_outside(function)])
-    if any(isinstance(value, String) for value in returned) and not run.lookup.importers():
+    if any(isinstance(value, String) for value in returned) and not run.lookup.is_imported():
         run.loose_ends.note(returned, function.site)
     return True
 

@@ -48,6 +48,10 @@ class ReadingSummary(Record, frozen=True):
     unfollowed: Unfollowed | None = None
     excerpted: tuple[str, ...] = ()
     """The labels of the sources that the facts depend on only as far as `requests` say."""
+    entered: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """The label of each Python module whose functions the program enters, with their marks."""
+    called: tuple[str, ...] | None = None
+    """What `Lookup.called_elsewhere` answered, if it was asked."""
 
 
 def digest_of_facts(facts: bytes, sources: tuple[SourceId, ...]) -> str:

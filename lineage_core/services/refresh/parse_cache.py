@@ -24,6 +24,7 @@ from lineage_core.services.refresh.cached_readings import (
     Reading,
     ReadingSummary,
 )
+from lineage_core.services.refresh.callers import called_functions, with_other_callers
 from lineage_core.services.refresh.drivers import Drivers, helped
 from lineage_core.services.refresh.file_states import Surveyor
 from lineage_core.services.refresh.inventory import Inventory
@@ -84,13 +85,18 @@ class CacheRefresh:
         if not rebuild:
             wanted = self._carry_over(wanted)
         self._total = len(wanted)
+        self._earlier_summaries = dict(self.summaries)
+        self._catalog.called = called_functions(self.summaries, ()) if wanted else {}
         # Files that may include others go first, so that an included file is not read as a program too.
         self._read_includers([label for label in wanted if INCLUDES in states[label].notes], jobs, rebuild=rebuild)
         plain = [label for label in wanted if INCLUDES not in states[label].notes]
         self._read(plain, jobs, skip=self._included(outdated=set(plain)))
 
         included = self._included()
+        self._read_called_modules(included, set(stale).difference(selected), jobs)
         replayed = self._join_migrations(included, jobs)
+        for label in self.parsed:
+            self._compare_errors(label)
         done = {*selected, *included, *self.parsed}
         self.pending = [label for label in stale if label not in done]
         in_others = included | replayed
@@ -198,6 +204,11 @@ class CacheRefresh:
         self.parsed = list(dict.fromkeys(self.parsed))
         return {label for series in all_series for label in series.labels} - firsts
 
+    def _read_called_modules(self, included: set[str], left_out: set[str], jobs: int) -> None:
+        """Read again the Python modules whose functions have gained a first caller, or lost their last."""
+        self._catalog.called = called_functions(self.summaries, included)
+        self._read(with_other_callers(self.summaries, self._catalog.called), jobs, skip=included | left_out)
+
     def _read_includers(self, wanted: Sequence[str], jobs: int, *, rebuild: bool) -> None:
         """The outermost go first, so that a driver that another one runs is not also read alone."""
         if not wanted:
@@ -241,7 +252,6 @@ class CacheRefresh:
         files = [(self._state_to_read(entry), self.surveyor.settings(entry)) for entry in entries]
         for batch in read_files(self._catalog, files, jobs):
             for state, reading in batch:
-                self._compare_errors(state.label, reading.summary)
                 self.summaries[state.label] = reading.summary
                 self.parsed.append(state.label)
             self._put(batch)
@@ -265,8 +275,9 @@ class CacheRefresh:
         self.cache.put_large_content(sha256, data)
         return replace(state, sha256=sha256)
 
-    def _compare_errors(self, label: str, new: ReadingSummary) -> None:
-        old = self.summaries.get(label)
+    def _compare_errors(self, label: str) -> None:
+        """A file may be read twice in one refresh. Only the reading that stays counts."""
+        old, new = self._earlier_summaries.get(label), self.summaries[label]
         # What a newer reader rejects is not the user's doing, and a file that gave no facts has none to lose.
         if old is None or old.reader != new.reader or (old.errors and not old.understood):
             return

@@ -133,6 +133,7 @@ def _pack(
         for diagnostic in program.diagnostics
         if diagnostic.severity is Severity.ERROR
     )
+    entered = lookup.entered if lookup else {}
     summary = ReadingSummary(
         state.settings,
         state.reader,
@@ -147,6 +148,8 @@ def _pack(
         program.statements,
         program.understood,
         unfollowed=program.unfollowed,
+        entered=tuple(sorted((label, tuple(sorted(marks))) for label, marks in entered.items())),
+        called=lookup.called if lookup else None,
         excerpted=tuple(sorted(lookup.excerpts)) if lookup else (),
     )
     statements = lookup.statement_cache.packed() if lookup else b""
