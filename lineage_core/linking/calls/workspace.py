@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping, Sequence
 import msgspec
 
 from lineage_core.linking.calls.bodies import CallingProgram
-from lineage_core.linking.calls.group import follow_calls
 from lineage_core.linking.outline import ProgramOutline, outline_of
 from lineage_core.model import Program, SourceId
 from lineage_core.model.names import Fold
@@ -67,6 +66,8 @@ class WorkspaceCalls:
         return self._rewritten[label]
 
     def _rewrite(self, group: Sequence[str]) -> list[CallingProgram]:
+        from lineage_core.linking.calls.group import follow_calls  # Slow to import, and often not needed.
+
         homes = [CallingProgram(label, self._load(label), list(self._programs[label][1])) for label in group]
         self._rewritten |= follow_calls(homes, self._fold)
         return homes
