@@ -1,72 +1,126 @@
-"""A warehouse of 1,000 and of 10,000 files: growth, memory and refreshes."""
+"""Whole `lineage analyze` processes on warehouses of 1,000 and of 10,000 files: growth, memory and refreshes."""
 
 from __future__ import annotations
 
-import os
+import re
 import time
+from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from benchmarks.commands import Cost, cost_of_first_run, cost_of_lineage
 from benchmarks.estates import write_warehouse
-from benchmarks.measure import Figure, cpu_seconds, in_new_process, memory_figures, peak_megabytes
-from lineage_core import services
-from lineage_core.readers import READERS
+from benchmarks.measure import Figure
+from lineage_core.store import Store
 
+_ROUNDS = 5
+_FILES_FOR_A_JOB = 100
 _SETTLING_SECONDS = 2.1
 """A younger file is hashed again by every refresh, since its time cannot be trusted yet."""
 
+_UNCHANGED, _EVERYDAY = "nothing changed", "a filter and a comment"
+
+_PYTHON_JOB = """import pandas as pd
+
+rows = pd.read_sql("SELECT id, created_at FROM {table}", connection)
+rows["age"] = rows["created_at"] + 1
+rows.to_sql("ages_{number}", connection, schema="reports")
+"""
+_UNREAD_JOB = 'class Export{number} {{\n  String query = "SELECT id FROM {table}";\n}}\n'
+
+
+class _Edit(NamedTuple):
+    title: str
+    file: Path
+    change: Callable[[str, int], str]
+    """Takes the file's text and the number of the round."""
+
+
+class _Costs(NamedTuple):
+    files: int
+    cold: Cost
+    refreshes: dict[str, float]
+    """The least CPU seconds, by the edit's title."""
+
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
-    size = max(int(1_000 * scale), 4)
+    size, rounds = max(int(1_000 * scale), 20), max(round(_ROUNDS * min(scale, 1)), 2)
     with TemporaryDirectory() as scratch:
-        small, large = Path(scratch, "small"), Path(scratch, "large")
-        write_warehouse(small, size)
-        files = write_warehouse(large, 10 * size)
-        time.sleep(_SETTLING_SECONDS * min(scale, 1))
-        short = min(_cold(small)[0] for _ in range(3))
-        long, megabytes = _cold(large)
-        store = large.with_suffix(".db")
-        grown = f"CPU s: {short:.2f} and {long:.2f}; the store has {store.stat().st_size / 1e6:,.0f} MB"
-        return [
-            Figure(f"{len(files):,} files over {size:,}", long / short, at_most=12, detail=grown),
-            *memory_figures("peak memory on one core", megabytes, at_most=1_000),
-            *_refreshes(large, store, files[len(files) // 2], long),
-        ]
-
-
-def _cold(folder: Path) -> tuple[float, float | None]:
-    """CPU seconds and peak memory, imports left out."""
-    return in_new_process(partial(_analyse, folder))
-
-
-def _analyse(folder: Path) -> tuple[float, float | None]:
-    store = folder.with_suffix(".db")
-    store.unlink(missing_ok=True)
-    READERS["sql"].load()
-    seconds = cpu_seconds(lambda: services.analyze(folder, store=store, dialect="postgres"))
-    return seconds, peak_megabytes(os.getpid())
-
-
-def _refreshes(folder: Path, store: Path, file: Path, cold: float) -> list[Figure]:
-    analyses = []
-
-    def refresh() -> None:
-        analyses.append(services.analyze(folder, store=store))
-
-    def edit_and_refresh() -> None:
-        with file.open("a", encoding="utf-8") as script:
-            script.write(f"CREATE VIEW core.extra_{len(analyses)} AS SELECT id FROM core.elsewhere;\n")
-        refresh()
-
-    def share(name: str, work: Callable[[], None], parsed: int, at_most: float) -> Figure:
-        seconds = cpu_seconds(work, 5)
-        assert len(analyses[-1].parsed) == parsed
-        detail = f"CPU s: {seconds:.2f}; programs linked again: {analyses[-1].linked}"
-        return Figure(name, 100 * seconds / cold, "% of a cold run", at_most, detail=detail)
-
+        tiny, small, large = (_measure(Path(scratch, str(files)), files, rounds) for files in (10, size, 10 * size))
+    short, long = small.cold.cpu_seconds, large.cold.cpu_seconds
+    loading = tiny.refreshes[_EVERYDAY] - tiny.refreshes[_UNCHANGED]
     return [
-        share("refresh, nothing changed", refresh, 0, 3),
-        share("refresh, one file changed", edit_and_refresh, 1, 10),
+        Figure(
+            f"{large.files:,} files over {size:,}",
+            long / short,
+            at_most=12,
+            detail=f"CPU s: {short:.2f} and {long:.2f}",
+        ),
+        Figure("peak memory of a process", large.cold.megabytes, "MB", at_most=1_000),
+        Figure("what an edit adds in a workspace of 10 files, which is mostly loading the parser", loading, "CPU s"),
+        *_refresh_figures(large, loading, has_targets=True),
+        *_refresh_figures(small, loading, has_targets=False),
     ]
+
+
+def _refresh_figures(costs: _Costs, loading: float, *, has_targets: bool) -> list[Figure]:
+    unchanged, size = costs.refreshes[_UNCHANGED], f"{costs.files:,} files"
+    share, detail = 100 * unchanged / costs.cold.cpu_seconds, f"CPU s: {unchanged:.2f}"
+    figures = [Figure(f"{size}, {_UNCHANGED}", share, "% of a cold run", 2 if has_targets else None, detail=detail)]
+    for title, seconds in costs.refreshes.items():
+        if title != _UNCHANGED:
+            target = 1.25 if has_targets and title == _EVERYDAY else None
+            detail = f"CPU s: {seconds:.2f}"
+            if title == _EVERYDAY:
+                detail += f"; less what it adds in 10 files: {(seconds - loading) / unchanged:.2f}x"
+            figures.append(Figure(f"{size}, {title}, over no change", seconds / unchanged, "x", target, detail=detail))
+    return figures
+
+
+def _measure(folder: Path, files: int, rounds: int) -> _Costs:
+    edits, store = _write_workspace(folder, files), folder.with_suffix(".db")
+    time.sleep(_SETTLING_SECONDS)
+    cold = cost_of_first_run(folder, store)
+    seconds: dict[str, list[float]] = defaultdict(list)
+
+    def refresh(title: str, parsed: int) -> None:
+        seconds[title].append(cost_of_lineage("analyze", folder, "--store", store).cpu_seconds)
+        with Store(store) as opened:
+            assert opened.runs(1)[0].parsed == parsed, title
+
+    for number in range(rounds):
+        refresh(_UNCHANGED, 0)
+        for title, file, change in edits:
+            file.write_text(change(file.read_text(encoding="utf-8"), number), encoding="utf-8")
+            refresh(title, 1)
+    return _Costs(files, cold, {title: min(times) for title, times in seconds.items()})
+
+
+def _write_workspace(folder: Path, files: int) -> list[_Edit]:
+    """A warehouse, with jobs in Python and in a language that has no reader. Returns the edits to make in it."""
+    scripts = write_warehouse(folder, files)
+    tables = [_table_of(script) for script in scripts]
+    jobs = folder / "jobs"
+    jobs.mkdir()
+    for number, table in list(enumerate(tables))[::_FILES_FOR_A_JOB]:
+        (jobs / f"ages_{number}.py").write_text(_PYTHON_JOB.format(table=table, number=number), encoding="utf-8")
+        (jobs / f"Export{number}.java").write_text(_UNREAD_JOB.format(table=table, number=number), encoding="utf-8")
+    # Of each ten files, the first has a raw table, and the next two are its staging.
+    staging = scripts[files // 20 * 10 + 1]
+    return [
+        _Edit(_EVERYDAY, staging, lambda text, n: "-- Why.\n" + text.replace("= 1", f"= 1 AND id > {n}")),
+        _Edit("an expression in Python", jobs / "ages_0.py", lambda text, n: text.replace(" + 1", f" + 1 + {n}", 1)),
+        _Edit("a new column", staging, lambda text, n: text.replace("SELECT\n", f"SELECT\n  id AS copy_{n},\n")),
+        _Edit("a new join", staging, lambda text, n: text.replace("FROM ranked", f"FROM ranked\n{_join(tables[n])}")),
+    ]
+
+
+def _table_of(script: Path) -> str:
+    name: str = re.findall(r"CREATE \w+ (\S+)", script.read_text(encoding="utf-8"))[0]
+    return name
+
+
+def _join(table: str) -> str:
+    return f"JOIN (SELECT id AS {table.replace('.', '_')} FROM {table}) AS of_{table.replace('.', '_')} ON true"
