@@ -109,7 +109,7 @@ class CacheRefresh:
 
     def _survey(self, before: dict[str, FileState], jobs: int) -> dict[str, FileState]:
         entries = [entry for entry in self.inventory.entries if entry.format]
-        states = {}
+        states: dict[str, FileState] = {}
         for state in self.surveyor.look_at_all(entries, before, jobs):
             self.progress("Checking files", len(states), len(entries))
             states[state.label] = state
