@@ -68,7 +68,7 @@ class ColumnEdges:
         self._operations = list(store.columns.operations_with_flows(operations))
         self._writers: dict[str, list[int]] = {}
         for operation in self._operations:
-            relations = store.columns.flow(operation).relations
+            relations = store.columns.relations(operation)
             for asset in dict.fromkeys(relation.name for relation in relations if relation.part is Part.OUTPUT):
                 self._writers.setdefault(asset, []).append(operation)
 

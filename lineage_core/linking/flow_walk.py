@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from lineage_core.linking.folding import Move
@@ -27,20 +28,30 @@ class Position(NamedTuple):
 
 
 class FlowWalk:
-    """A flow with its links indexed both ways."""
+    """A flow with its links indexed in whichever direction it is walked."""
 
     def __init__(self, operation: int, flow: Flow, fold: Fold) -> None:
         self.operation, self.flow, self._fold = operation, flow, fold
-        self._into: dict[int, list[Link]] = defaultdict(list)
-        self._out_of: dict[int, list[Link]] = defaultdict(list)
-        for link in flow.links:
-            self._into[link.target].append(link)
-            self._out_of[link.source].append(link)
-        for link in flow.unlikely_links:
-            self._out_of[link.source].append(link)
-        self._slots: dict[tuple[int, str | None], int] = {}
-        for number, slot in enumerate(flow.slots):
-            self._slots.setdefault((slot.relation, slot.name and fold(slot.name)), number)
+
+    @cached_property
+    def _into(self) -> dict[int, list[Link]]:
+        into = defaultdict(list)
+        for link in self.flow.links:
+            into[link.target].append(link)
+        return into
+
+    @cached_property
+    def _out_of(self) -> dict[int, list[Link]]:
+        out_of = defaultdict(list)
+        for link in (*self.flow.links, *self.flow.unlikely_links):
+            out_of[link.source].append(link)
+        return out_of
+
+    @cached_property
+    def _slots(self) -> dict[tuple[int, str | None], int]:
+        """The first slot with each key, in each relation."""
+        fold, numbered = self._fold, reversed(list(enumerate(self.flow.slots)))
+        return {(slot.relation, slot.name and fold(slot.name)): number for number, slot in numbered}
 
     def relation(self, position: Position) -> Relation:
         """The input, output or scope that a position lies in."""

@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from operator import itemgetter
 from typing import Any
 
 import msgspec
 
 from lineage_core.model import ALL, Asset, Direction, Layout, Proof
-from lineage_core.model.flow import Flow, ProgramPosition, Use
-from lineage_core.store.flow_rows import LISTED_KEY, ROWS_KEY, flow_from, flows_in
-from lineage_core.store.layout_rows import stored_layout
+from lineage_core.model.flow import Flow, Relation, Use
+from lineage_core.store.flow_rows import flow_from, flows_in, relations_from
+from lineage_core.store.layout_rows import BY_ASSET, BY_KEY, own_and_borrowed, stored_layout
 from lineage_core.store.records import READ, CatalogColumn, ColumnUse
 from lineage_core.store.search import MOST_RANKED, PARTIAL, SearchText, casefolded, exact_first
 from lineage_core.store.sql import AMONG, ASSET_COLUMNS, among, asset_from, leaf_of
+from lineage_core.store.uses import UseQueries
 
 _BUNDLES_KEPT = 8
-_TABLES = ("columns", "borrowed_columns")
 _IN_ORDER = "c.position IS NULL, c.position, c.key"
-
-
-def _own_and_borrowed(source: str) -> str:
-    """A query for the columns `c` in a source that has `{}` for their table. Old SQLite cannot index into a union."""
-    return " UNION ALL ".join(f"SELECT c.* FROM {source.replace('{}', table, 1)}" for table in _TABLES)
 
 
 def _column_from(row: Sequence[Any]) -> CatalogColumn:
@@ -45,12 +38,13 @@ class ColumnQueries:
         self._connection = connection
         # A connection sees one state of the store, and a trace goes from one operation to its neighbour.
         self._bundle = lru_cache(maxsize=_BUNDLES_KEPT)(partial(_load_bundle, connection))
+        self._uses = UseQueries(connection)
 
-    def _select(self, condition: str, order: str, sought: object) -> list[CatalogColumn]:
+    def _select(self, condition: str, borrowed: str, order: str, sought: object) -> list[CatalogColumn]:
         """`condition` has one parameter."""
         rows = self._connection.execute(
             f"SELECT {ASSET_COLUMNS}, c.name, c.type, c.position IS NOT NULL"
-            f" FROM ({_own_and_borrowed('{} c WHERE ' + condition)}) c JOIN assets a ON a.row = c.asset"
+            f" FROM ({own_and_borrowed('{} c WHERE ' + condition, borrowed)}) c JOIN assets a ON a.row = c.asset"
             f" ORDER BY {order}",
             (sought, sought),
         )
@@ -58,14 +52,21 @@ class ColumnQueries:
 
     def of(self, asset: Asset) -> list[CatalogColumn]:
         """An asset's known columns, the declared ones first and in their order."""
-        return self._select("c.asset = ?", _IN_ORDER, asset.row)
+        return self._select("c.asset = ?", BY_ASSET, _IN_ORDER, asset.row)
 
     def names_by_asset(self) -> dict[int, list[str]]:
         """The names of all columns, by their asset's row."""
-        names = defaultdict(list)
-        query = f"SELECT asset, name FROM ({_own_and_borrowed('{} c')}) c ORDER BY asset, {_IN_ORDER}"
-        for asset, name in self._connection.execute(query):
+        execute, names = self._connection.execute, defaultdict[int, list[str]](list)
+        lent: dict[int, dict[int, str]] = {lender: {} for (lender,) in execute("SELECT lender FROM loans")}
+        for asset, name, position in execute(
+            f"SELECT asset, name, position FROM columns c ORDER BY asset, {_IN_ORDER}"
+        ):
             names[asset].append(name)
+            if asset in lent:
+                lent[asset][position] = name
+        # In this order, all the columns that stand before a loan are in their places by then.
+        for asset, lender, first, last, shift in execute("SELECT * FROM loans ORDER BY asset, first + shift"):
+            names[asset][first + shift : first + shift] = [lent[lender][at] for at in range(first, last + 1)]
         return names
 
     def distinct_keys(self) -> list[str]:
@@ -74,7 +75,7 @@ class ColumnQueries:
 
     def with_keys(self, keys: Iterable[str]) -> list[CatalogColumn]:
         """The columns that have any of these keys, those of the earliest assets first."""
-        return self._select(f"c.key {AMONG}", f"a.step, a.id, {_IN_ORDER}", among(keys))
+        return self._select(f"c.key {AMONG}", BY_KEY, f"a.step, a.id, {_IN_ORDER}", among(keys))
 
     def count(self) -> int:
         """How many columns are known, in all assets together."""
@@ -99,14 +100,15 @@ class ColumnQueries:
         of_any = "{} c CROSS JOIN assets a ON a.row = c.asset"
         if table:
             leaves = {"leaf": leaf_of(table), "file_leaf": leaf_of(f"/{table}")}
-            found = self._best(sought, f"{of_table} AND {condition}", limit, **leaves)
+            found = self._best(sought, own_and_borrowed(f"{of_table} AND {condition}", BY_ASSET), limit, **leaves)
             if found or not column:
                 return found
-        found = self._best(sought, f"{of_any} WHERE {condition}", limit)
+        found = self._best(sought, own_and_borrowed(f"{of_any} WHERE {condition}", BY_KEY), limit)
         if len(found) < limit or any(sought.remoteness(column.name) < PARTIAL for column in found):
             return found
         # An exact name may lie beyond those that were ranked.
-        exact = self._best(sought, f"{of_any} WHERE c.key COLLATE NOCASE IN (:name, :joined)", limit)
+        named = own_and_borrowed(f"{of_any} WHERE c.key COLLATE NOCASE IN (:name, :joined)", BY_KEY)
+        exact = self._best(sought, named, limit)
         return [*exact, *found][:limit]
 
     def _best(self, sought: SearchText, source: str, limit: int, **parameters: str) -> list[CatalogColumn]:
@@ -114,7 +116,7 @@ class ColumnQueries:
         whole_name = f"(a.folded || '.' || {key})"
         query = (
             f"SELECT {ASSET_COLUMNS}, c.name, c.type, c.position IS NOT NULL"
-            f" FROM ({_own_and_borrowed(source)} LIMIT {MOST_RANKED}) c JOIN assets a ON a.row = c.asset"
+            f" FROM ({source} LIMIT {MOST_RANKED}) c JOIN assets a ON a.row = c.asset"
             f" ORDER BY {exact_first(whole_name)}, a.temporary, replace({key}, ' ', '_') != :joined,"
             f" {key} != :last, instr({key}, :last) != 1, a.step DESC, a.id, {_IN_ORDER} LIMIT :limit"
         )
@@ -138,36 +140,8 @@ class ColumnQueries:
 
     def uses(self, asset: Asset, keys: Sequence[str] | None, uses: Iterable[Use], limit: int = -1) -> list[ColumnUse]:
         """Uses of the given columns, or with None of any column, in a stable order."""
-        kinds = among(uses)
-        if keys is None:
-            rows = self._use_rows(asset, "NOT IN (?, ?)", (ROWS_KEY, LISTED_KEY), kinds, limit)
-        else:
-            rows = self._use_rows(asset, AMONG, (among(keys),), kinds, limit)
-        if asset.temporary and (listed := self._uses_of_listed(asset, keys, kinds)):
-            rows = sorted([*rows, *listed], key=itemgetter(1, 2, 0))[: limit if limit >= 0 else None]
-        found = [
-            ColumnUse(r[0], r[1], Use(r[2]), ProgramPosition(r[3], r[4], r[5], bool(r[6]), r[7], bool(r[8])))
-            for r in rows
-        ]
+        found = self._uses.of(asset, keys, list(uses), limit)
         return sorted(found, key=lambda use: (use.program_position.program, use.program_position.ordinal))
-
-    def _use_rows(self, asset: Asset, key_is: str, keys: Sequence[str], kinds: str, limit: int = -1) -> list[Any]:
-        return self._connection.execute(
-            "SELECT u.operation, u.key, u.use, f.label, o.routine, o.ordinal, o.unordered, u.epoch, u.exposed, u.name"
-            " FROM column_uses u JOIN operations o ON o.row = u.operation JOIN files f ON f.id = o.program"
-            f" WHERE u.asset = ? AND u.key {key_is} AND u.use {AMONG} LIMIT ?",
-            (asset.row, *keys, kinds, limit),
-        ).fetchall()
-
-    def _uses_of_listed(self, asset: Asset, keys: Sequence[str] | None, kinds: str) -> list[Any]:
-        """The rows that those with `LISTED_KEY` stand for."""
-        rows = self._use_rows(asset, "= ?", (LISTED_KEY,), kinds)
-        if not rows:
-            return []
-        source = "{} c WHERE c.asset = ? AND c.position IS NOT NULL" + ("" if keys is None else f" AND c.key {AMONG}")
-        parameters = (asset.row,) if keys is None else (asset.row, among(keys))
-        listed = {key for _, key, *_ in self._connection.execute(_own_and_borrowed(source), parameters * 2)}
-        return [(operation, key, *rest) for operation, _, *rest in rows for key in listed - set(json.loads(rest[-1]))]
 
     def edges_without_columns(self, asset: Asset, direction: Direction) -> list[tuple[str, Proof]]:
         """The id of each neighbour that an operation with no flow joins it to, with that operation."""
@@ -200,9 +174,16 @@ class ColumnQueries:
 
     def flow(self, operation: int) -> Flow:
         """The column flow of an operation that has one."""
+        return flow_from(self._encoded_flow(operation))
+
+    def relations(self, operation: int) -> tuple[Relation, ...]:
+        """The relations of `flow`, which are much quicker to load alone."""
+        return relations_from(self._encoded_flow(operation))
+
+    def _encoded_flow(self, operation: int) -> bytes | msgspec.Raw:
         query = "SELECT flow, bundle, place FROM flows WHERE operation = ?"
         encoded, bundle, place = self._connection.execute(query, (operation,)).fetchone()
-        return flow_from(encoded if bundle is None else self._bundle(bundle)[place])
+        return bytes(encoded) if bundle is None else self._bundle(bundle)[place]
 
     def operations_with_flows(self, only: Iterable[int] | None = None) -> Iterator[int]:
         """The rows of the operations that have a column flow, in the order of files and statements."""

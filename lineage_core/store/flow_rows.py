@@ -13,15 +13,22 @@ from lineage_core.model import ALL
 from lineage_core.model.flow import Flow, Relation, Use
 from lineage_core.model.flow_runs import spelled_out
 from lineage_core.model.names import Fold
+from lineage_core.model.record import Record
 from lineage_core.store.packing import packed, unpacked
 
 ROWS_KEY = ""
 LISTED_KEY = "\x1f"
 """In `column_uses`: all the columns of a temporary asset's layout, but for those whose keys `name` lists in JSON."""
 
-_BUNDLE_BYTES = 48_000
+_BUNDLE_BYTES = 96_000
 """Neighbouring flows repeat each other's names and calls. A larger bundle would be slower to take one out of."""
 
+
+class _FlowStart(Record, frozen=True):
+    relations: tuple[Relation, ...]
+
+
+_FLOW_START = msgspec.msgpack.Decoder(_FlowStart)
 _encode = msgspec.msgpack.Encoder().encode
 _BUNDLE = msgspec.msgpack.Decoder(list[msgspec.Raw])
 _FLOW = msgspec.msgpack.Decoder(Flow)
@@ -65,6 +72,11 @@ def flows_in(bundle: bytes) -> list[msgspec.Raw]:
 def flow_from(encoded: bytes | msgspec.Raw) -> Flow:
     """A flow with slots for all its columns."""
     return spelled_out(_FLOW.decode(encoded))
+
+
+def relations_from(encoded: bytes | msgspec.Raw) -> tuple[Relation, ...]:
+    """A flow's relations, without the work of making the rest."""
+    return _FLOW_START.decode(encoded).relations
 
 
 def use_rows(

@@ -27,8 +27,20 @@ NARROWEST_SHARED = 8
 """A layout with fewer columns than this is always listed column by column."""
 _SHORTEST_LOAN = 3
 
+BY_ASSET = "borrowed_columns"
+BY_KEY = (
+    "(SELECT l.asset, c.key, c.name, c.type, c.position + l.shift AS position"
+    " FROM columns c CROSS JOIN loans l ON l.lender = c.asset AND c.position BETWEEN l.first AND l.last)"
+)
+"""The same rows as that view, for a query that picks them by their keys."""
+
 _encode = msgspec.msgpack.Encoder().encode
 _LAYOUT = msgspec.msgpack.Decoder(Layout)
+
+
+def own_and_borrowed(source: str, borrowed: str) -> str:
+    """A query for the columns `c` in a source that has `{}` for their table. Old SQLite cannot index into a union."""
+    return " UNION ALL ".join(f"SELECT c.* FROM {source.replace('{}', table, 1)}" for table in ("columns", borrowed))
 
 
 def stored_layout(connection: sqlite3.Connection, asset: int) -> Layout:

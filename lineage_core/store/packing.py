@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 import zstandard
 
-_SMALLEST_PACKED = 1_000
+_SMALLEST_PACKED = 300
 """A shorter value would save few bytes, and there may be millions of them."""
 _LARGEST_VALUE = 1 << 32
 """Far more than is ever stored, so only damage claims this size."""
@@ -15,7 +15,8 @@ _LARGEST_PACKED_WELL = 8_000_000
 
 def compressed(data: bytes) -> bytes:
     """Any bytes as one Zstandard frame."""
-    return zstandard.compress(data, level=3 if len(data) <= _LARGEST_PACKED_WELL else 1)
+    frame = zstandard.compress(data, level=3 if len(data) <= _LARGEST_PACKED_WELL else 1)
+    return bytes(memoryview(frame))  # The original keeps all the memory that the frame could have needed.
 
 
 def decompressed(frame: bytes) -> bytes:
