@@ -103,11 +103,12 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         )
         name = f"{tool.name}: {rows:,} INSERTs over one for each table"
         figures.append(Figure(name, apart.cpu_seconds / together.cpu_seconds, at_most=3, detail=detail))
-    (small, _), (large, megabytes) = _cost(TOOLS[0], rows // 5), _cost(TOOLS[0], rows * 2)
+    few = max(int(24_000 * scale), 30)  # Ten times as many are 18 MB, which is just under the limit for a script.
+    (small, _), (large, megabytes) = _cost(TOOLS[0], few), _cost(TOOLS[0], 10 * few)
     detail = f"{megabytes:.1f} MB; CPU s: {large.cpu_seconds:.2f} and {small.cpu_seconds:.2f}"
     growth = large.cpu_seconds / small.cpu_seconds
     return [
         *figures,
-        Figure(f"{rows * 2:,} INSERTs over {rows // 5:,}", growth, at_most=12, detail=detail),
+        Figure(f"{10 * few:,} INSERTs over {few:,}", growth, at_most=12, detail=detail),
         Figure("their memory", large.megabytes, "MB"),
     ]

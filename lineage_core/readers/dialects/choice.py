@@ -71,6 +71,8 @@ _MARKS = (
         r"\n\.(?:logon|logoff|if +error|export|run +file)|\n[ \t]*(?:sel +[\w*]|replace +(?:procedure|macro|view)\b)",
         "teradata",
     ),
+    (r"\n\.(?:read|print|mode|headers|timer|bail|once) ", "duckdb sqlite"),
+    (r"load +data +(?:local +)?infile\b", "mysql"),
     (r"autoincrement\b|pragma +\w+ *=|without +rowid\b", "sqlite"),
 )
 """Patterns for code in lower case, each with the dialects that it speaks for."""
