@@ -1,4 +1,4 @@
-"""A cold analysis of SAS jobs on one core, store included, beside Pygments lexing the text that their macros give."""
+"""A cold analysis of SAS: ordinary jobs beside Pygments lexing them, and wide ones beside the released version."""
 
 from __future__ import annotations
 
@@ -11,13 +11,16 @@ from unittest.mock import patch
 
 from pygments.lexers import get_lexer_by_name
 
+from benchmarks.commands import cost_of_first_run, released_code
 from benchmarks.measure import Figure, cpu_seconds
+from benchmarks.wide_sas import write_wide_jobs
 from lineage_core import services
 from lineage_core.readers.placeholders import revealed
 from lineage_core.readers.sas.statements import Statement
 from lineage_core.readers.sas.steps import Steps
+from lineage_core.store import Store
 
-_ROUNDS = 5
+_ROUNDS = 3
 
 _MACROS = """\
 %macro clean(source, target, measures=amount fee tax);
@@ -94,6 +97,52 @@ def expanded_text(folder: Path, store: Path) -> str:
 
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
+    return [*_ordinary_jobs(scale, folder), *_wide_jobs(scale, folder)]
+
+
+def _wide_jobs(scale: float, folder: Path | None) -> list[Figure]:
+    """Whole commands with default settings. Each job takes 300 variables through 200 steps."""
+    sections = max(int(40 * scale), 1)
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        store = scratch / "store.db"
+        one, ten = (write_wide_jobs(scratch / f"jobs{jobs}", jobs, sections) for jobs in (1, 10))
+        small, large = (cost_of_first_run(estate, store) for estate in (one, ten))
+        ours = cost_of_first_run(folder, store, "--keep-going") if folder else large
+        with Store(store) as facts:
+            source = sum(facts.originals.size(file.sha256) for file in facts.originals.sources())
+        size = store.stat().st_size
+        released = cost_of_first_run(folder or ten, store, "--keep-going", code=released_code(scratch))
+    return [
+        Figure(
+            "wide jobs: time over that of the released version",
+            ours.cpu_seconds / released.cpu_seconds,
+            at_most=1 / 3,
+            detail=f"CPU s: {ours.cpu_seconds:.2f} and {released.cpu_seconds:.2f}",
+        ),
+        Figure(
+            "wide jobs: memory over that of the released version",
+            ours.megabytes / released.megabytes,
+            at_most=1 / 3,
+            detail=f"MB: {ours.megabytes:.0f} and {released.megabytes:.0f}",
+        ),
+        Figure(
+            "wide jobs: the store over the code that was read",
+            size / source,
+            at_most=15,
+            detail=f"MB: {size / 1e6:.1f} and {source / 1e6:.2f}",
+        ),
+        Figure(
+            "ten times the wide jobs",
+            large.cpu_seconds / small.cpu_seconds,
+            at_most=12,
+            detail=f"CPU s: {small.cpu_seconds:.2f} and {large.cpu_seconds:.2f}",
+        ),
+    ]
+
+
+def _ordinary_jobs(scale: float, folder: Path | None) -> list[Figure]:
+    """On one core, store included. Pygments lexes the text that the macros give."""
     size, lexer = max(int(50 * scale), 1), get_lexer_by_name("sas")
     with TemporaryDirectory() as scratch:
         stores = (Path(scratch, f"{number}.db") for number in count())
@@ -102,7 +151,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
             return cpu_seconds(lambda: services.analyze(estate, store=next(stores), keep_going=True))
 
         def growth(name: str, small: Path, large: Path) -> Figure:
-            short, long = map(min, zip(*[(seconds(small), seconds(large)) for _ in range(3)], strict=True))
+            short, long = map(min, zip(*[(seconds(small), seconds(large)) for _ in range(2)], strict=True))
             return Figure(name, long / short, at_most=12, detail=f"CPU s: {short:.2f} and {long:.2f}")
 
         shapes = (size, 1), (10 * size, 1), (1, size), (1, 10 * size)
