@@ -13,11 +13,19 @@ from lineage_core.readers.sql.scripts.text.masks import form
 from lineage_core.services.refresh.stamps import is_settled
 
 NEVER = [
-    *("streamlit", "pandas", "networkx", "pydantic", "rich", "jinja2", "yaml", "chardet", "tree_sitter", "pygments"),
+    *("streamlit", "pandas", "networkx", "pydantic", "rich", "jinja2", "yaml", "tree_sitter", "pygments"),
     *(f"lineage_core.readers.{name}" for name in ("sas", "python.interpreter", "templates", "ssis.reader")),
     *(f"lineage_core.services.{name}" for name in ("audit", "checking", "comparison", "serving")),
 ]
-READING = ["sqlglot", "pebble", "loky", "multiprocessing", "lineage_core.readers.sql", "lineage_core.linking.resolver"]
+READING = [
+    "chardet",
+    "sqlglot",
+    "pebble",
+    "loky",
+    "multiprocessing",
+    "lineage_core.readers.sql",
+    "lineage_core.linking.resolver",
+]
 OTHER_QUESTIONS = [
     *(f"lineage_core.cli.{name}" for name in ("launcher", "exports", "diff", "check", "formats")),
     *(f"lineage_core.project.{name}" for name in ("checks", "tags", "paths", "networks")),

@@ -24,9 +24,6 @@ _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"
 _CTRL_Z = "\x1a"
 """DOS tools, such as `copy a.sql+b.sql`, end a file with it."""
 
-_TEXT_BYTES = b"\t\n\r" + bytes(range(0x20, 0x7F)) + bytes(range(0x80, 0x100))
-_CHECKED_AT_ONCE = 1_000_000
-
 _MOST_DETECTIONS = 100_000
 _DETECTED: dict[bytes, str | None] = {}
 """Encodings by the digest of the bytes. A file is sorted, surveyed and read, and a module is read by each importer."""
@@ -143,8 +140,6 @@ def _text_of(data: bytes, encoding: str, errors: str, *, final: bool) -> str:
 
 def encoding_of_start(data: bytes) -> str | None:
     """The encoding of a file, or of its first bytes, which may end inside a character. None if they are not text."""
-    if plain := _plain_encoding(data):
-        return plain
     digest = hashlib.sha256(data).digest()
     with suppress(KeyError):
         return _DETECTED[digest]
@@ -154,29 +149,10 @@ def encoding_of_start(data: bytes) -> str | None:
     return encoding
 
 
-def _plain_encoding(data: bytes) -> str | None:
-    """For ASCII and UTF-8, in which nothing is left to guess. chardet would load its models to name their language."""
-    if not data or _has_control_bytes(data):
-        return None
-    if data.isascii():
-        return "ascii"
-    try:
-        with io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="") as text:
-            while text.read(_CHECKED_AT_ONCE):
-                pass
-    except UnicodeError:
-        return None
-    return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-
-
-def _has_control_bytes(data: bytes) -> bool:
-    return bool(data.translate(None, _TEXT_BYTES))
-
-
 def _detect(data: bytes) -> str | None:
     import chardet  # Slow to import, and queries never need it.
 
     data = data.replace(_CTRL_Z.encode(), b" ")  # chardet takes it for a sign of binary data.
-    if data[:1].isalpha() and not _has_control_bytes(data):
+    if data[:2].isalpha():
         data = b" " + data  # Otherwise a header such as `BMI,âge` passes for the magic number of a bitmap.
     return chardet.detect(data, max_bytes=len(data) or 1, compat_names=False, include_encodings=_CANDIDATES)["encoding"]

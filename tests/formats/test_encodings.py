@@ -1,11 +1,10 @@
 """Names in files that are not Unicode are read right, and an answer admits where that rests on a guess."""
 
-import random
 
 import pytest
 
-from lineage_core.model import InputError, text
-from lineage_core.model.text import decode, decode_start, encoding_of_start
+from lineage_core.model import InputError
+from lineage_core.model.text import decode, decode_start
 
 NAMES = [
     ("cp1251", "заказы", "сумма"),
@@ -88,17 +87,6 @@ def test_binary_data_is_not_text():
     assert decode_start(bytes(range(256))) == ""
     with pytest.raises(InputError, match="not a text file"):
         decode(bytes(range(256)))
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
-def test_plain_text_is_what_the_detector_would_call_it(encoding):
-    chance = random.Random(1)
-    for _ in range(60):
-        letters = chance.choices("\t\r\n select_(1),;'", k=chance.randrange(400))
-        letters += chance.choices("éß€’", k=chance.randrange(3))  # noqa: RUF001
-        data = "".join(["-- ", *chance.sample(letters, len(letters))]).encode(encoding)
-        for start in (data, data[: chance.randrange(len(data))]):
-            assert encoding_of_start(start) == text._detect(start)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
