@@ -69,7 +69,7 @@ def show(store: Store) -> maps.Area:
 def _trail(area: maps.Area) -> None:
     with st.container(key="list-trail", horizontal=True, vertical_alignment="center", gap="xsmall"):
         for number, above in enumerate(area.trail[:-1]):
-            label = literal(above.name, 60) if above.key else "Whole estate"
+            label = literal(above.name, 60) if above.key else "Whole workspace"
             go = {"area": above.key}
             st.button(
                 f":primary[{label}] &nbsp;/", f"trail-{number}", on_click=address.change, kwargs=go, type="tertiary"

@@ -40,7 +40,11 @@ def impact(
     strict: bool,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """List all that an asset or column affects: how, how far and by which lines. Upstream, down to true sources."""
+    """List what a change to an asset or column would affect.
+
+    Each row says how, how far away and through which lines. With --direction upstream, it lists what the asset or
+    column depends on.
+    """
     options.check_one_mode(json=as_json, csv=as_csv, plain=plain)
     project = options.open_project(**flags)
     result = project.impact(name, direction=direction, simplified=simplified, max_nodes=max_nodes)
@@ -87,7 +91,7 @@ def route(
     strict: bool,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """Show how one asset or column reaches another, shortest route first."""
+    """Show how one asset or column reaches another. The shortest route comes first."""
     kept = parse_effects(effects)
     project = options.open_project(**flags)
     result = project.route(
@@ -123,7 +127,7 @@ def picture(
     output: Path | None,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """Draw what lies nearest on both sides of an asset or column, as SVG."""
+    """Draw the neighbourhood of an asset or column, as SVG."""
     from lineage_core.reports.picture import to_svg
 
     if output and output.suffix.lower() in (".png", ".jpg", ".jpeg", ".pdf"):
@@ -141,7 +145,10 @@ def picture(
 @options.as_json
 @options.strict
 def findings(output: Path | None, as_json: bool, strict: bool, **flags: Unpack[options.ProjectFlags]) -> None:
-    """List never-read tables and columns, cycles, several writers, ambiguous names, and how much was understood."""
+    """List unread tables and columns, cycles and other findings.
+
+    The others are tables with several writers, ambiguous names, and how much of the code was understood.
+    """
     result = options.open_project(**flags).findings()
     if as_json:
         emit(result.to_json(), output)

@@ -35,7 +35,7 @@ def report(
     output: Path | None,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """Write an audit report: one HTML file with the answer, a picture, and the quoted lines of every hop."""
+    """Write an audit report. It is one HTML file with the answer, a picture, and the quoted lines of every hop."""
     project = options.open_project(**flags)
     document = project.report(*names, direction=direction, simplified=simplified, max_nodes=max_nodes)
     note(*(f"warning: {warning}" for warning in document.warnings))
@@ -49,7 +49,7 @@ def report(
 @options.output
 @options.as_json
 def verify(report: Path, within: Sequence[Path], jobs: int | None, output: Path | None, as_json: bool) -> None:
-    """Say, hop by hop, whether today's code still gives a report's answer. Exits 1 if it does not."""
+    """Check whether today's code still gives a report's answer. Exit 1 if it does not."""
     workspace = services.Workspace.locate(within)
     found = services.verify(read_text(report), workspace, str(report), jobs=worker_count(jobs))
     if as_json:

@@ -40,7 +40,11 @@ def check(
     jobs: int | None,
     output: Path | None,
 ) -> None:
-    """Apply the rules in lineage.toml, such as that no column is removed while it is read. Exit 1 on a violation."""
+    """Fail if the code, or a change to it, breaks a rule.
+
+    Some rules need no settings, such as that no column is removed while it is read, which --base checks. Add your own
+    in lineage.toml. A violation exits 1.
+    """
     options.check_one_mode(json=as_json, markdown=markdown, sarif=sarif)
     workspace, workers = services.Workspace.locate(within, store), worker_count(jobs)
     with progress_bar() as progress:

@@ -50,7 +50,7 @@ def diff(
     jobs: int | None,
     output: Path | None,
 ) -> None:
-    """Show what changed from OLD to NEW, with the lines before and after, and everything downstream of it."""
+    """Show what changed from OLD to NEW, and all that it affects. Each change has its lines before and after."""
     options.check_one_mode(json=as_json, markdown=markdown)
     if dbt_models and (as_json or markdown):
         raise UsageError("--dbt-models prints only names, so it cannot be combined with --json or --markdown.")

@@ -46,7 +46,7 @@ def paths(
     strict: bool,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """Report each path from an asset or column to its ends, with the evidence for every step."""
+    """Write each path from an asset or column to its ends. Every hop comes with its evidence."""
     report_format = "json" if as_json else report_format
     if report_format not in (*PATH_FORMATS, "xlsx"):
         raise UsageError(f"A path report can be {', '.join(PATH_FORMATS)} or xlsx, not {report_format!r}.")

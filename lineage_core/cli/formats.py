@@ -40,7 +40,7 @@ def _plain_failures() -> Iterator[None]:
 @options.as_json
 @options.plain
 def build(folders: Sequence[Path], output: Path | None, as_json: bool, plain: bool) -> None:
-    """Build Cosmos's lineage index from the sidecars in some folders."""
+    """Build a Cosmos index from the sidecars in some folders."""
     from lineage_core.formats.cosmos import build_index
 
     options.check_one_mode(json=as_json, plain=plain)
@@ -76,7 +76,7 @@ def build(folders: Sequence[Path], output: Path | None, as_json: bool, plain: bo
 )
 @options.as_json
 def latest(url: str, within: Sequence[Path], as_json: bool) -> None:
-    """Print the newest revision that descends from a 3LC table, or the table itself if none does."""
+    """Print the newest revision of a 3LC table. If none descends from it, that is the table itself."""
     from lineage_core.formats.tlc import TableIndex
 
     folders = list(within)
@@ -132,7 +132,7 @@ def record(
     no_digests: bool,
     as_json: bool,
 ) -> None:
-    """Append a record that OUTPUT was made from the INPUTs, with their digests as they are now."""
+    """Append a record that OUTPUT was made from the INPUTs. It has their digests as they are now."""
     from lineage_core.formats.wend import Ledger
 
     details = {"bindings": _pairs(binding, "--binding"), "tags": _pairs(tag, "--tag")}
@@ -146,7 +146,7 @@ def record(
 
 
 @ledger.command()
-@click.argument("ledger", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("ledger", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The ledger's file.")
 @click.argument("paths", nargs=-1, metavar="[PATH]...", help="Default: every recorded file.")
 @click.option("--transitive", is_flag=True, help="Check the sources of its sources too.")
 @click.option("--root", multiple=True, metavar="OLD=NEW", help="Where a recorded folder is now.")
@@ -155,7 +155,7 @@ def record(
 def stale(
     ledger: Path, paths: Sequence[str], transitive: bool, root: Sequence[str], exit_code: bool, as_json: bool
 ) -> None:
-    """Print the inputs that have changed or gone since a file was made. With several files, each is named first."""
+    """Print a file's inputs that have since changed or gone. With several files, each is named first."""
     from lineage_core.formats.wend.ledger import Ledger, tidy
     from lineage_core.services.questions.staleness import locator
 

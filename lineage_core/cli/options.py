@@ -32,7 +32,7 @@ within = click.option(
     metavar="PATH",
     help="A folder, file or store; repeatable. Default: the working folder.",
 )
-store = click.option("--store", type=PATH, metavar="FILE", help="Keep the facts here, not in the cache folder.")
+store = click.option("--store", type=PATH, metavar="FILE", help="Keep the store here, not in the cache folder.")
 dialect = click.option("--dialect", metavar="NAME", help="The SQL dialect, remembered by the store; or `auto`.")
 jobs = click.option(
     "--jobs", type=click.IntRange(0), metavar="N", help="Worker processes; 0 for none. Default: one for each core."
@@ -42,7 +42,7 @@ output = click.option("--output", "-o", type=PATH, metavar="FILE", help="Write t
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 plain = click.option("--plain", is_flag=True, help="Print tab-separated rows.")
 strict = click.option("--strict", is_flag=True, help="Exit 4 if the answer is incomplete.")
-simplified = click.option("--simplified", is_flag=True, help="Contract temporary assets.")
+simplified = click.option("--simplified", is_flag=True, help="Step over temporary tables, frames and variables.")
 effects = click.option(
     "--effects",
     default="all",

@@ -60,7 +60,7 @@ def _trace_command(ask: Callable[..., TraceResult], summary: str) -> click.Comma
 
 upstream = _trace_command(Project.upstream, "List everything that an asset or column comes from.")
 downstream = _trace_command(Project.downstream, "List everything that depends on an asset or column.")
-chain = _trace_command(Project.chain, "List an asset or column with everything upstream and downstream of it.")
+chain = _trace_command(Project.chain, "List everything on both sides of an asset or column.")
 
 
 @click.command()
@@ -88,7 +88,7 @@ def tree(
     strict: bool,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """Show the sources of an asset or column as a tree."""
+    """Show the sources or the dependants of something as a tree."""
     options.check_one_mode(json=as_json, plain=plain)
     project = options.open_project(**flags)
     result = project.tree(name, direction=direction, depth=depth, max_nodes=max_nodes, **view)

@@ -42,7 +42,7 @@ def sensitive(
     strict: bool,
     **flags: Unpack[options.ProjectFlags],
 ) -> None:
-    """List each place that tagged columns reach, files and dashboards first, and whether they arrive masked."""
+    """List where tagged columns end up, masked or not. Files and dashboards come first."""
     options.check_one_mode(json=as_json, plain=plain, format=document is not None)
     if document not in (None, "xlsx", "html"):
         raise UsageError(f"The format can be xlsx or html, not {document!r}.")

@@ -19,7 +19,7 @@ def test_the_map_leads_in_to_a_tree_and_back(visitor, example):
     box(page, "dashboards").wait_for()
     box(page, "staging").press("Enter")
     expect(box(page, "order_lines")).to_be_visible()
-    visitor.press("Whole estate")
+    visitor.press("Whole workspace")
     expect(box(page, "dashboards")).to_be_visible()
 
 

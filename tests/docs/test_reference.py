@@ -6,11 +6,12 @@ import tomllib
 
 import msgspec
 import pytest
+from click.testing import CliRunner
 
 from lineage_core.model import Boundary, Effect
 from lineage_core.model.settings import Settings, load_settings
 from lineage_core.readers.table import reader_named
-from tests.docs.command_line import all_commands, flags_of
+from tests.docs.command_line import LINEAGE, all_commands, flags_of
 from tests.docs.pages import PAGES, blocks_in, code_in, name_of, prose_in, table_rows, text_of
 from tests.support import ROOT
 
@@ -70,6 +71,14 @@ def test_each_diagnostic_is_listed_once_with_what_to_do():
 def test_the_table_of_commands_has_every_command_and_no_other():
     listed = {re.sub(r" \[?[A-Z].*", "", code) for code in listed_in("docs/usage.md") if code.startswith("lineage ")}
     assert listed == set(all_commands())
+
+
+@pytest.mark.parametrize("group", [[], ["ledger"], ["ldf"]], ids=str)
+def test_the_help_cuts_no_commands_summary_short(group):
+    shown = CliRunner().invoke(LINEAGE, [*group, "--help"], terminal_width=78).output  # What 80 columns leave.
+    summaries = shown.partition("Commands:\n")[2].splitlines()
+    assert summaries
+    assert [summary for summary in summaries if not re.search(r"\w\.$", summary)] == []
 
 
 def test_every_effect_and_boundary_is_explained():

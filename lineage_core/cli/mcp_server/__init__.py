@@ -23,7 +23,7 @@ from lineage_core.model import LineageError
 @options.dialect
 @options.jobs
 def mcp(folder: Path | None, store: Path | None, dialect: str | None, jobs: int | None) -> None:
-    """Answer a coding assistant's questions about one folder, by the Model Context Protocol on standard input."""
+    """Answer a coding assistant's questions about one folder. It uses the Model Context Protocol on standard input."""
     if find_spec("mcp") is None:
         raise LineageError(
             "This command needs the MCP SDK, which is optional. Install lineage-explorer with its `mcp` extra:"
