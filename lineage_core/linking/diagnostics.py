@@ -44,7 +44,8 @@ class DiagnosticPlacer:
         location_gaps: Sequence[Diagnostic] = (),
     ) -> Remarks:
         """What the reader and the linker said of one program, its doubtful names and its constraints."""
-        diagnostics, aliases = [], []
+        diagnostics: list[PlacedDiagnostic] = []
+        aliases: list[Alias] = []
         versions = defaultdict(list)
         for temporary in summary.temporaries:
             versions[temporary.key].append(temporary.id)
