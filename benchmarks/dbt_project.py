@@ -143,9 +143,9 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         write_project(alike, size)
         write_project(distinct, size, alike=False)
         few = min(cost_of_first_run(small, _store_of(small)).cpu_seconds for _ in range(2))
-        one_job = cost_of_first_run(distinct, _store_of(distinct), "--jobs", "1")
-        colds = {project: cost_of_first_run(project, _store_of(project)) for project in (alike, distinct)}
-        many = colds[distinct]
+        # dbt works in one process, so these are what it is compared with.
+        colds = {path: cost_of_first_run(path, _store_of(path), "--jobs", "1") for path in (alike, distinct)}
+        one_job, many = colds[distinct], cost_of_first_run(distinct, _store_of(distinct))
         shares_out = scale >= 1 and (os.cpu_count() or 1) > 1
         figures = [
             _ratio(f"a cold run of {size:,} models over {size // 10:,}", many.cpu_seconds, few, at_most=12),
@@ -156,13 +156,14 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
                 detail=f"wall s: {one_job.wall_seconds:.2f} and {many.wall_seconds:.2f}",
             ),
         ]
+        for edit in _EDITS:
+            figures += _edit_figures(edit, small, distinct, size, many.cpu_seconds)
+        # dbt comes last, since the manifest that it writes has every model read again.
         if dbt := shutil.which("dbt"):
             for project, templates in ((alike, "three templates"), (distinct, "as many templates")):
                 theirs = cpu_seconds(partial(_compile, dbt, project))
                 name = f"{size:,} models from {templates} over `dbt compile`"
                 figures.append(_ratio(name, colds[project].cpu_seconds, theirs, at_most=0.33))
-        for edit in _EDITS:
-            figures += _edit_figures(edit, small, distinct, size, many.cpu_seconds)
     return figures
 
 

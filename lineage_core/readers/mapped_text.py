@@ -176,6 +176,8 @@ class MappedText:
         """The pieces in order. Their texts add up to `text`."""
         start, end = self._offset, self._offset + len(self.text)
         first, last = self.index_at(0), self.index_at(max(0, len(self.text) - 1))
+        if first == last:
+            return [_clipped(self._pieces[first], start - self._starts[first], end - self._starts[first])]
         pieces = list(self._pieces[first : last + 1])
         pieces[-1] = _clipped(pieces[-1], 0, end - self._starts[last])
         pieces[0] = _clipped(pieces[0], start - self._starts[first], len(pieces[0].text))

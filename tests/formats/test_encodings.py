@@ -1,6 +1,5 @@
 """Names in files that are not Unicode are read right, and an answer admits where that rests on a guess."""
 
-
 import pytest
 
 from lineage_core.model import InputError

@@ -44,7 +44,7 @@ def tokens_of(environment: Environment, text: str) -> TemplateTokens:
             if kind in ignored_tokens:
                 continue
             if kind == "string":
-                strings[len(shape)] = next(environment.lexer.wrap([(0, kind, value)])).value
+                strings[len(shape)] = _value_of(environment, value)
             ranges.append((start, start + len(value.rstrip()) if kind in TAG_CLOSINGS else end))
             shape.append((kind, kind if kind in _WITHOUT_TEXT else value))
     except TemplateSyntaxError as error:
@@ -55,3 +55,8 @@ def tokens_of(environment: Environment, text: str) -> TemplateTokens:
         if number - 1 not in strings and number + 1 not in strings and shape[number - 1] != ("name", "include"):
             shape[number] = "string", repr(ANY_STRING)
     return TemplateTokens(tuple(shape), ranges, strings)
+
+
+def _value_of(environment: Environment, string: str) -> str:
+    """What a string in quotes says. Few have an escape for Jinja to decode."""
+    return next(environment.lexer.wrap([(0, "string", string)])).value if "\\" in string else string[1:-1]

@@ -114,6 +114,9 @@ class SessionRecorder:
 class _StandIn:
     """The session, or one of its parts."""
 
+    _recorder: SessionRecorder
+    _prefix: str
+
     def __init__(self, recorder: SessionRecorder, prefix: str) -> None:
         vars(self).update(_recorder=recorder, _prefix=prefix)
 
