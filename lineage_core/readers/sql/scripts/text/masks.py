@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from io import StringIO
 
 from lineage_core.model.regexes import lazy_regex
 from lineage_core.readers.dialects import Dialect
@@ -109,24 +110,25 @@ class Masker:
     def mask(self, text: str) -> tuple[str, str]:
         """The mask, and the text with only its comments blanked."""
         text = self.with_plain_spaces(text)  # The body of a routine was a string until now.
-        masked, bare, done = list[str](), list[str](), 0
+        # A dump has millions of quotes. Kept in a list, the pieces would take many times the memory of its text.
+        masked, bare, done, bare_done = StringIO(), StringIO(), 0, 0
         for match in self._hidden.finditer(text):
             start, end = match.span()
             if match.lastgroup == "comment":
-                hidden = shown = _NOT_NEWLINE.sub(" ", match[0]) if "\n" in match[0] else " " * (end - start)
+                hidden = _NOT_NEWLINE.sub(" ", match[0]) if "\n" in match[0] else " " * (end - start)
+                bare.write(text[bare_done:start] + hidden)
+                bare_done = end
             else:
                 mark = _MARKS[match.lastgroup or "open"]
-                hidden, shown = f"{mark}{'_' * (end - start - 2)}{mark}", match[0]
-            masked += text[done:start], hidden
-            bare += text[done:start], shown
+                hidden = f"{mark}{'_' * (end - start - 2)}{mark}"
+            masked.write(text[done:start] + hidden)
             done = end
-        rest = text[done:]
         # Upper-casing other letters could change the length, as it does for ß. So each becomes an underscore.
-        mask = "".join([*masked, rest]).encode("ascii", "replace").upper().decode().replace("?", "_")
+        mask = (masked.getvalue() + text[done:]).encode("ascii", "replace").upper().decode().replace("?", "_")
         mask = mask.replace(BATCH_END, " ")
         if self._separator and self._separator_word in mask:
             mask = self._separator.sub(_as_batch_end, mask)
-        return mask, "".join([*bare, rest])
+        return mask, bare.getvalue() + text[bare_done:]
 
 
 def _as_batch_end(line: re.Match[str]) -> str:
