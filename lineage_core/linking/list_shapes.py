@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -128,13 +129,14 @@ class ListShaper:
             passage = source.passing(unknown) if unknown else None
             kept = [n for n in source.sifted(sieve, fold) if not _passes_over(selector, source.entries[n])]
             kept, before, after = _placed(kept, source, sorts_names=selector.sorts_names)
+            unknown_at = (before, len(kept) - after) if source.open and passage else ()
             for count, n in enumerate([*kept, None]):
-                if source.open and count in (before, len(kept) - after) and passage:
+                if count in unknown_at:
                     shape.add_unknown()
                 if n is not None:
                     add(source.entries[n].name, (Feed(relation, n),), source.entries[n])
             if source.open and passage:
-                shape.passages.append(passage._replace(relation=relation))
+                shape.passages.append(replace(passage, relation=relation))
         asked_for = [*_names(sieve.include or ()), *(old for old, _ in selector.rename if sieve.may_pass(old))]
         for name in {fold(name): name for name in asked_for}.values():
             feeds = self._holders(selector.relations, name)
@@ -155,8 +157,9 @@ class ListShaper:
         sieve = selector.sieve
         if sieve.include is not None and all(pattern.match is Match.NAME for pattern in sieve.include):
             return None
-        gone = all_but([old for old, _ in selector.rename]).exclude
-        return PassThrough(0, replace(sieve, exclude=sieve.exclude + gone), selector.span, selector.effect)
+        if selector.rename:
+            sieve = replace(sieve, exclude=sieve.exclude + all_but([old for old, _ in selector.rename]).exclude)
+        return PassThrough(0, sieve, selector.span, selector.effect)
 
     def _holders(self, relations: Sequence[int], name: str) -> list[Feed]:
         """The relations that list a column, or else those that could hold it."""
@@ -176,7 +179,7 @@ def _placed(kept: list[int], source: Shape, *, sorts_names: bool) -> tuple[list[
     """Some entries in order, with how many of them stand before all the unknown columns, and after them all."""
     if sorts_names:
         return sorted(kept, key=lambda n: source.entries[n].name), 0, 0
-    return kept, sum(n < source.head for n in kept), sum(n >= len(source.entries) - source.tail for n in kept)
+    return kept, bisect_left(kept, source.head), len(kept) - bisect_left(kept, len(source.entries) - source.tail)
 
 
 def _passes_over(selector: Selector, column: KnownColumn) -> bool:

@@ -40,8 +40,10 @@ class Locator:
         self.has_structures = any(column.structure for layout in layouts for column in layout.fields)
         """Whether any value is known to have fields. Most plans have none, and are spared the search."""
         # Taken in order, a long chain of scopes never recurses more than a step.
+        shaper = self.shaper
         for relation in range(len(scopes)):
-            self.shape(relation)
+            if relation not in self.shapes:
+                self._work_out(relation, shaper)
 
     @property
     def shaper(self) -> ScopeShaper:
@@ -55,10 +57,12 @@ class Locator:
 
     def shape(self, relation: int) -> Shape:
         """A relation's columns. A recursive scope sees those that it has so far."""
-        if (shape := self.shapes.get(relation)) is None:
-            shape = self.shapes[relation] = Shape()
-            self.shaper.fill(shape, self.scopes[relation])
-            self.has_structures = self.has_structures or any(map(has_fields, shape.entries))
+        return self.shapes.get(relation) or self._work_out(relation, self.shaper)
+
+    def _work_out(self, relation: int, shaper: ScopeShaper) -> Shape:
+        shape = self.shapes[relation] = Shape()
+        shaper.fill(shape, self.scopes[relation])
+        self.has_structures = self.has_structures or any(map(has_fields, shape.entries))
         return shape
 
     def locate(self, reference: Reference, scope: int) -> Sequence[Feed]:
@@ -133,7 +137,7 @@ class Locator:
     def _listing(self, group: Sequence[int], name: str) -> list[Feed]:
         key, holders = self.fold(name), []
         for relation in group:
-            position = (self.shapes.get(relation) or self.shape(relation)).positions.get(key)
+            position = self.shape(relation).positions.get(key)
             if position is not None:
                 holders.append(Feed(relation, position))
         return holders

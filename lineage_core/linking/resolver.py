@@ -117,10 +117,10 @@ class Resolver:
         return FieldRoute(known, route.fills, route.keeps and not rest)
 
     def pass_unknown(
-        self, slot: int, passage: PassThrough, known: Iterable[str], certainty: Certainty = _INFERRED
+        self, slot: int, passage: PassThrough, known: Sequence[str], certainty: Certainty = _INFERRED
     ) -> None:
         """Let a relation's unknown columns into an `ALL` slot, except under the names that are `known` there."""
-        sieve = replace(passage.sieve, exclude=passage.sieve.exclude + all_but(list(known)).exclude)
+        sieve = Sieve(passage.sieve.include, passage.sieve.exclude + all_but(known).exclude)
         self.feed(slot, Feed(passage.relation, ALL, certainty), passage.effect, passage.span, sieve)
 
     def finish(self, row_slots: Sequence[tuple[int, Sequence[int] | None]]) -> Flow:
@@ -195,7 +195,8 @@ class Resolver:
             self._inputs_among(self._slots[after_doubts:]),
         )
         del self._slots[slots:], self._links[links:], self._spans[spans:]
-        self._span_numbers = {key: number for key, number in self._span_numbers.items() if number < spans}
+        while len(self._span_numbers) > spans:
+            self._span_numbers.popitem()
         while len(self._numbers) > numbers:
             self._numbers.popitem()
         self._doubts = doubts
@@ -323,8 +324,9 @@ class Resolver:
         return [part for feed in feeds for part in structures.aligned(feed, wanted)]
 
     def _fill_unknown(self, slot: int, relation: int, shape: Shape) -> None:
+        known, certainty = [entry.name for entry in shape.entries], self._passing(relation, shape.passages)
         for passage in shape.passages:
-            self.pass_unknown(slot, passage, (e.name for e in shape.entries), self._passing(relation, shape.passages))
+            self.pass_unknown(slot, passage, known, certainty)
         for maker in shape.makers:
             self._fill(slot, relation, maker, ())
 

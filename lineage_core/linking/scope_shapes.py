@@ -113,7 +113,7 @@ class ScopeShaper(ListShaper):
         self._select(shape, Selector(scope.sources, scope.span, all_but(keys)))
         for entry in shape.entries[len(keys) :]:
             entry.span = None
-        shape.passages = [passage._replace(span=None) for passage in shape.passages]
+        shape.passages = [replace(passage, span=None) for passage in shape.passages]
         if not scope.keys_lead and not any(self.shape_of(relation).open for relation in left):
             self._keys_in_place(shape, left, len(keys))
         if scope.suffixes:

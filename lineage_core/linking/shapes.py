@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from lineage_core.model import ALL, Certainty, Effect, Field, Layout, Match, Pattern, Reference, Sieve, Span
 from lineage_core.model.flow import FieldRoute
@@ -48,7 +48,7 @@ class KnownColumn(Struct, gc=False):
     """Of a maker whose columns' names tell what they are made from: the one of a given name, if it can make that."""
 
 
-class PassThrough(NamedTuple):
+class PassThrough(Struct, frozen=True, gc=False):
     """The unknown columns of `relation` pass into a scope under their own names."""
 
     relation: int
@@ -111,7 +111,7 @@ class Shape(Struct, gc=False):
         fitting = tuple(filter(passage.sieve.may_pass_any, names))
         if not fitting:
             return None
-        return passage if passage.sieve.include else passage._replace(sieve=Sieve(fitting, passage.sieve.exclude))
+        return passage if passage.sieve.include else replace(passage, sieve=Sieve(fitting, passage.sieve.exclude))
 
     def at(self, relation: int, position: int, total: int | None) -> list[Feed]:
         """The column at a position in a row of `total` columns: all the candidates, if unknown ones are in the way."""

@@ -111,7 +111,7 @@ class Target:
         if not shape.open:
             return
         if write.mode in DEFINING or write.mode is Mode.ALTER or self.before.open:
-            resolver.pass_unknown(self.slot(ALL), PassThrough(scope), (entry.name for entry in shape.entries))
+            resolver.pass_unknown(self.slot(ALL), PassThrough(scope), [entry.name for entry in shape.entries])
             return
         for column in self.before.fields:
             if self.fold(column.name) not in shape.positions and shape.may_hold(column.name):

@@ -14,6 +14,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import repeat
 from typing import TypeAlias
 
 from lineage_core.model.effects import Certainty, Effect
@@ -122,7 +123,7 @@ def all_but(names: Sequence[str]) -> Sieve:
     >>> all_but(["id"]).may_pass("ID"), all_but(["id"]).may_pass("total")
     (False, True)
     """
-    return Sieve(exclude=tuple(Pattern(Match.NAME, name) for name in names))
+    return Sieve(exclude=tuple(map(Pattern, repeat(Match.NAME), names)))
 
 
 class Reference(Record, frozen=True):
