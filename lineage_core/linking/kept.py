@@ -16,7 +16,7 @@ from lineage_core.model.names import Fold
 from lineage_core.model.record import Record
 
 _VERSION = 6
-"""Raise it, and the readers' versions, whenever linking may make other links of the same facts."""
+"""Raise it whenever `KeptLinks` changes; and with the readers' versions, whenever the same facts may link otherwise."""
 
 _BINDING = msgspec.msgpack.Decoder(Binding)
 _encode = msgspec.msgpack.Encoder().encode

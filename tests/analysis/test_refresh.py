@@ -7,6 +7,7 @@ import pytest
 from lineage_core import services
 from lineage_core.linking import transformations
 from lineage_core.model import RefreshAbortedError, UsageError
+from lineage_core.readers import Catalog
 from tests.support import Estate
 from tests.whole_store import assert_same_stores
 
@@ -46,6 +47,19 @@ def test_only_leaves_other_changes_pending(estate):
     assert (estate.tables(), estate.diagnostics()) == ({"new > a", "newer > b"}, [])
     with pytest.raises(UsageError, match="No file matches"):
         estate.analyze(only=["nothing*"])
+
+
+def test_unchanged_files_put_no_question_to_the_catalog(estate, monkeypatch):
+    estate.write(CHAIN | {"run.sql": "\\i missing.sql"}).analyze()
+    monkeypatch.delattr(Catalog, "answer")
+    assert estate.analyze().parsed == []
+
+
+def test_a_pending_file_is_read_for_a_new_answer_although_the_catalog_has_not_changed_since(estate):
+    estate.write({"run.sql": "SET search_path = s;\n\\i a.sql"}).analyze(dialect="postgres")
+    assert estate.write({"a.sql": CHAIN["a.sql"]}).analyze(only=["a.sql"]).pending == ["run.sql"]
+    assert estate.analyze().parsed == ["run.sql"]
+    assert [asset["id"] for asset in estate.graph()["assets"]] == ["s.a", "s.raw"]
 
 
 def test_a_deleted_files_facts_go(estate):
