@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from lineage_core.graph.nodes import Grain, Hop, Node, ScopePlace
+from lineage_core.graph.nodes import Grain, Hop, Node, ScopePlace, joined_hops
 from lineage_core.linking.flow_walk import FlowWalk, Position
 from lineage_core.linking.folding import Move, fold_routes
 from lineage_core.model import ALL, Asset, Certainty, Direction, Effect, Proof, StoreError
@@ -189,4 +189,4 @@ def _merged(hops: Iterable[Hop]) -> list[Hop]:
         weakest = min(STRENGTH[effect] for effect in hop.effects)
         return not weakest, max(weakest, STRENGTH[Effect.AGGREGATION]), hop.node.label.casefold(), hop.node.asset.id
 
-    return sorted((Hop.joined(*ways) for ways in by_node.values()), key=place)
+    return sorted(map(joined_hops, by_node.values()), key=place)

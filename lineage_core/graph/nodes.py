@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
@@ -113,22 +113,27 @@ class Hop(msgspec.Struct, frozen=True):
     through: tuple[str, ...] = ()
     """The temporary assets that were contracted into it."""
 
-    def joined(self, *others: Hop) -> Hop:
-        """Several ways to one node as one hop, which is as certain as the best."""
-        if not others:
-            return self
-        hops, node = (self, *others), self.node
-        if any(hop.node.fields != node.fields for hop in others):
-            are_parts = all(hop.node.fields for hop in hops)
-            fields = frozenset(field for hop in hops for field in hop.node.fields) if are_parts else frozenset()
-            node = replace(node, fields=fields)
-        return Hop(
-            node,
-            tuple(dict.fromkeys(proof for hop in hops for proof in hop.proofs)),
-            min(hop.certainty for hop in hops),
-            frozenset(effect for hop in hops for effect in hop.effects),
-            tuple(dict.fromkeys(name for hop in hops for name in hop.through)),
-        )
+    def joined(self, other: Hop) -> Hop:
+        """Two ways to one node as one hop, which is as certain as the better."""
+        return joined_hops([self, other])
+
+
+def joined_hops(hops: Sequence[Hop]) -> Hop:
+    """As `Hop.joined`, for any number. To join them two at a time would cost the square of that."""
+    if len(hops) == 1:
+        return hops[0]
+    node = hops[0].node
+    if any(hop.node.fields != node.fields for hop in hops):
+        are_parts = all(hop.node.fields for hop in hops)
+        fields = frozenset(field for hop in hops for field in hop.node.fields) if are_parts else frozenset()
+        node = replace(node, fields=fields)
+    return Hop(
+        node,
+        tuple(dict.fromkeys(proof for hop in hops for proof in hop.proofs)),
+        min(hop.certainty for hop in hops),
+        frozenset(effect for hop in hops for effect in hop.effects),
+        tuple(dict.fromkeys(name for hop in hops for name in hop.through)),
+    )
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -179,7 +184,12 @@ def merged_steps(steps: Iterable[Step]) -> list[Step]:
     by_ends: dict[Hashable, list[Step]] = {}
     for step in steps:
         by_ends.setdefault((step.source.subject, step.target.subject), []).append(step)
-    return [replace(first, hop=first.hop.joined(*(step.hop for step in rest))) for first, *rest in by_ends.values()]
+    return list(map(joined_steps, by_ends.values()))
+
+
+def joined_steps(steps: Sequence[Step]) -> Step:
+    """Steps between the same ends as one."""
+    return replace(steps[0], hop=joined_hops([step.hop for step in steps]))
 
 
 def named_effects(effects: Iterable[Effect | None]) -> tuple[Effect, ...]:

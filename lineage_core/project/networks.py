@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from msgspec.structs import replace
-
 from lineage_core.graph import Grain, Node, Step, column_catalog, column_node
-from lineage_core.graph.nodes import named_effects
+from lineage_core.graph.nodes import joined_steps, named_effects
 from lineage_core.model import Boundary, Certainty, Direction
 from lineage_core.project.items import load_evidence
 from lineage_core.reports.selection import Selection
@@ -98,8 +96,7 @@ def _column_steps(selection: Selection) -> tuple[list[Step], bool]:
                 if far.column and _folded(far) not in seen:
                     seen.add(_folded(far))
                     pending.append(column_node(selection.store, far.asset, far.column))
-    merged = [replace(first, hop=first.hop.joined(*(step.hop for step in rest))) for first, *rest in steps.values()]
-    return merged, is_cut_short
+    return list(map(joined_steps, steps.values())), is_cut_short
 
 
 def _folded(node: Node) -> _ColumnKey:
