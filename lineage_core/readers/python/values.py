@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+import msgspec
+
 from lineage_core.model import ALL, Effect, Name, Span
 from lineage_core.model.secrets.keys import Promise, is_credential, looks_like_a_password, promise_of
 from lineage_core.readers.mapped_text import MappedText
@@ -37,8 +39,11 @@ class Fetched(NamedTuple):
         return Effect.CONDITIONAL if self.only_decides else supplying
 
 
-class DataQuestion(NamedTuple):
-    """A question of `Assumptions` that fetched data answers, as in `if row.state == "paid"`."""
+class DataQuestion(msgspec.Struct, frozen=True, cache_hash=True):
+    """A question of `Assumptions` that fetched data answers, as in `if row.state == "paid"`.
+
+    It is hashed again at the end of every branch within, and may have hundreds of columns.
+    """
 
     question: Hashable
     deciding: tuple[Fetched, ...]
