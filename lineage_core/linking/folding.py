@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import cache
+from itertools import chain, product
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from lineage_core.model import Certainty, Direction, Effect, Proof, compose
@@ -49,15 +50,30 @@ def fold_routes(
 _Kind: TypeAlias = tuple[Effect | None, Certainty]
 """What a step or a route does, and how sure that is."""
 
+_Exit: TypeAlias = tuple[int, _Kind, list[int]]
+"""A move, with its place and its proofs as their numbers."""
+
 _START = -1
 
 
-class _Exits(NamedTuple):
-    """The moves from one place, with places and proofs as their numbers."""
+@cache
+def _kinds_after(route: _Kind, direction: Direction) -> dict[_Kind, _Kind]:
+    """For each kind of step, the kind of a route that goes on by it."""
+    effect, certainty = route
+    steps = product((None, *Effect), Certainty)
+    return {step: (extend(effect, step[0], direction), max(certainty, step[1])) for step in steps}
 
-    steps: list[tuple[int, list[int]]]
-    """Where each move leads, and its proofs."""
-    by_kind: dict[_Kind, set[int]]
+
+class _Numbering(dict[P, int]):
+    """Gives each item a number when it is first looked up."""
+
+    def __init__(self) -> None:
+        self.by_number: list[P] = []
+
+    def __missing__(self, item: P) -> int:
+        number = self[item] = len(self.by_number)
+        self.by_number.append(item)
+        return number
 
 
 class RouteFolder(Generic[P]):
@@ -69,85 +85,57 @@ class RouteFolder(Generic[P]):
 
     def __init__(self, onward: Callable[[P], Sequence[Move[P]] | None], direction: Direction) -> None:
         self._onward, self._direction = onward, direction
-        self._places: list[P] = []
-        self._place_numbers: dict[P, int] = {}
-        self._proofs: list[Proof] = []
-        self._proof_numbers: dict[Proof, int] = {}
-        self._exits: dict[int, _Exits | None] = {}
+        self._places: _Numbering[P] = _Numbering()
+        self._proofs: _Numbering[Proof] = _Numbering()
+        self._exits: dict[int, list[_Exit] | None] = {}
         """None for a place at which routes end."""
 
     def fold(self, first: Iterable[Move[P]]) -> dict[P, Arrival[P]]:
         """The places at which the routes that begin with these moves end, nearest first."""
         self._exits[_START] = self._numbered(first)
-        ends, places_before, proofs_before = self._explore()
-        kinds = self._places_by_kind()
+        ends, followed = self._explore()
+        places_before: dict[int, list[int]] = defaultdict(list)
+        proofs_before: dict[int, list[int]] = defaultdict(list)
+        for place, exits in followed.items():
+            for beyond, _, proofs in exits:
+                places_before[beyond].append(place)
+                proofs_before[beyond] += proofs
         order = 1 if self._direction is Direction.UPSTREAM else -1
-        arrivals = {}
-        for end in ends:
-            effects, certainties = zip(*(kind for kind, places in kinds.items() if end in places), strict=True)
+        place_at, proof_at = self._places.by_number.__getitem__, self._proofs.by_number.__getitem__
+        for end, arrival in ends.items():
             way = _way_back(end, places_before)
-            proofs = dict.fromkeys(chain.from_iterable(map(proofs_before.__getitem__, way[::order])))
-            arrivals[self._places[end]] = Arrival(
-                min(certainties),
-                set(effects),
-                tuple(map(self._proofs.__getitem__, proofs)),
-                tuple(map(self._places.__getitem__, way[1:][::order])),
-            )
-        return arrivals
+            on_the_way = dict.fromkeys(chain.from_iterable(map(proofs_before.__getitem__, way[::order])))
+            arrival.proofs, arrival.through = tuple(map(proof_at, on_the_way)), tuple(map(place_at, way[1:][::order]))
+        return {place_at(end): arrival for end, arrival in ends.items()}
 
-    def _numbered(self, moves: Iterable[Move[P]]) -> _Exits:
-        exits = _Exits([], {})
-        for move in moves:
-            place = _number(move.to, self._place_numbers, self._places)
-            exits.steps.append((place, [_number(proof, self._proof_numbers, self._proofs) for proof in move.proofs]))
-            exits.by_kind.setdefault((move.effect, move.certainty), set()).add(place)
-        return exits
+    def _numbered(self, moves: Iterable[Move[P]]) -> list[_Exit]:
+        places, number_of = self._places, self._proofs.__getitem__
+        return [(places[move.to], (move.effect, move.certainty), list(map(number_of, move.proofs))) for move in moves]
 
-    def _explore(self) -> tuple[list[int], dict[int, list[int]], dict[int, list[int]]]:
-        """The ends, nearest first; and for each place, those that lead to it and the proofs of those moves."""
-        ends, reached = [], [_START]
-        places_before: dict[int, list[int]] = {}
-        proofs_before: dict[int, list[int]] = {}
-        for place in reached:
+    def _explore(self) -> tuple[dict[int, Arrival[P]], dict[int, list[_Exit]]]:
+        """The ends with their effects, and the exits of the other places that are reached. Nearest come first."""
+        ends: dict[int, Arrival[P]] = {}
+        followed: dict[int, list[_Exit]] = {}
+        states: list[tuple[int, _Kind]] = [(_START, (None, Certainty.STATED))]
+        seen = set(states)
+        for place, route in states:
             if place not in self._exits:
-                moves = self._onward(self._places[place])
+                moves = self._onward(self._places.by_number[place])
                 self._exits[place] = None if moves is None else self._numbered(moves)
             exits = self._exits[place]
             if exits is None:
-                ends.append(place)
+                effect, certainty = route
+                arrival = ends.get(place) or ends.setdefault(place, Arrival(certainty))
+                arrival.effects.add(effect)
+                arrival.certainty = min(arrival.certainty, certainty)
                 continue
-            for beyond, proofs in exits.steps:
-                if beyond in places_before:
-                    places_before[beyond].append(place)
-                    proofs_before[beyond] += proofs
-                else:
-                    places_before[beyond], proofs_before[beyond] = [place], proofs.copy()
-                    reached.append(beyond)
-        return ends, places_before, proofs_before
-
-    def _places_by_kind(self) -> dict[_Kind, set[int]]:
-        """The places that each kind of route reaches."""
-        reached: dict[_Kind, set[int]] = defaultdict(set)
-        pending: dict[_Kind, set[int]] = {(None, Certainty.STATED): {_START}}
-        while pending:
-            (effect, certainty), places = pending.popitem()
-            steps: dict[_Kind, set[int]] = defaultdict(set)
-            for exits in filter(None, map(self._exits.__getitem__, places)):
-                for step, beyond in exits.by_kind.items():
-                    steps[step] |= beyond
-            for (step_effect, step_certainty), beyond in steps.items():
-                kind = extend(effect, step_effect, self._direction), max(certainty, step_certainty)
-                if new := beyond - reached[kind]:
-                    reached[kind] |= new
-                    pending.setdefault(kind, set()).update(new)
-        return reached
-
-
-def _number(item: P, numbers: dict[P, int], items: list[P]) -> int:
-    number = numbers.setdefault(item, len(items))
-    if number == len(items):
-        items.append(item)
-    return number
+            followed[place], kinds = exits, _kinds_after(route, self._direction)
+            for beyond, step, _ in exits:
+                state = beyond, kinds[step]
+                if state not in seen:
+                    seen.add(state)
+                    states.append(state)
+        return ends, followed
 
 
 def _way_back(end: int, places_before: dict[int, list[int]]) -> list[int]:

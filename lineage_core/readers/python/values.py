@@ -7,6 +7,7 @@ only those that mean something for it.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import msgspec
@@ -350,11 +351,17 @@ def question_about(question: Hashable, data: Iterable[Fetched]) -> Hashable:
     return DataQuestion(question, deciding) if deciding else question
 
 
+@lru_cache(maxsize=16_384)
+def _description(source: Fetched) -> str:
+    """Columns are sorted by it wherever branches meet, and it is slow to make."""
+    return repr(source)
+
+
 def deciding_between(ways: Sequence[Assumptions]) -> tuple[Fetched, ...]:
     """The columns that decide which of some ways a run takes."""
     differing = frozenset.union(*ways) - frozenset.intersection(*ways)
     found = {source for question, _ in differing if isinstance(question, DataQuestion) for source in question.deciding}
-    return tuple(sorted(found, key=repr))
+    return tuple(sorted(found, key=_description))
 
 
 def text_of(value: Value | None) -> str | None:
