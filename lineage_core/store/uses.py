@@ -55,7 +55,7 @@ class _TemporaryUses:
             self._listed = {key for (key,) in connection.execute(f"SELECT key FROM ({columns})", {"asset": asset})}
 
     def of(self, keys: Sequence[str] | None) -> list[ColumnUse]:
-        found = []
+        found: list[ColumnUse] = []
         for key in {*self._by_key, *self._listed} - {ROWS_KEY} if keys is None else set(keys):
             found += self._by_key.get(key, ())
             if key in self._listed:
