@@ -195,7 +195,7 @@ class FactWriter:
     def add_flows(self, flows: Sequence[OperationFlow], temporaries: Mapping[str, Layout], fold: Fold) -> None:
         """All those of one program, with the layouts of the temporary assets that are its own."""
         wide = {
-            asset: {fold(field.name) for field in layout.fields}
+            asset: layout.fields
             for asset, layout in temporaries.items()
             if len(layout.fields) >= layout_rows.NARROWEST_SHARED
         }

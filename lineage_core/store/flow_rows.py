@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from lineage_core.model import ALL
+from lineage_core.model import ALL, Field
 from lineage_core.model.flow import Flow, Relation, Use
 from lineage_core.model.flow_runs import spelled_out
 from lineage_core.model.names import Fold
@@ -80,9 +80,9 @@ def relations_from(encoded: bytes | msgspec.Raw) -> tuple[Relation, ...]:
 
 
 def use_rows(
-    found: OperationFlow, rows: Mapping[str, int], wide: Mapping[str, Set[str]], fold: Fold
+    found: OperationFlow, rows: Mapping[str, int], wide: Mapping[str, Sequence[Field]], fold: Fold
 ) -> Iterator[_UseRow]:
-    """The rows of `column_uses` for a flow. `wide` has the keys in the layouts of the program's wide temporary assets.
+    """The rows of `column_uses` for a flow. `wide` has the columns of the program's wide temporary assets.
 
     A column that no longer exists has no name, and is not listed among its asset's.
     """
@@ -90,11 +90,11 @@ def use_rows(
     for (number, use, is_former), names in _names_used(flow, uses).items():
         relation = flow.relations[number]
         asset, epoch, exposed = rows[relation.name], relation.epoch, int(relation.exposed)
-        keys, listed = list(map(fold, names)), wide.get(relation.name, frozenset())
-        if listed and 2 * len(keys) > len(listed) and not is_former and _is_once_in(flow, relation):
+        keys, fields = list(map(fold, names)), wide.get(relation.name, ())
+        listed: set[str] = set()
+        if fields and 2 * len(keys) > len(fields) and not is_former and _is_once_in(flow, relation):
+            listed = {fold(field.name) for field in fields}
             yield asset, LISTED_KEY, use, operation, json.dumps(sorted(listed - set(keys))), epoch, exposed
-        else:
-            listed = frozenset()
         for key, name in zip(keys, names, strict=True):
             if key not in listed:
                 yield asset, key, use, operation, "" if is_former else name, epoch, exposed

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from lineage_core.linking import bystanders, resolver
 from lineage_core.model.flow import Use
 from lineage_core.store import layout_rows
+from lineage_core.store.packing import unpacked
 from tests.support import Estate
 
 NAMES = [f"{start}{number}" for start in ("Amt", "code", "DAY_") for number in range(12)]
@@ -173,3 +174,13 @@ def test_columns_that_pass_through_temporary_tables_are_stored_once(estate):
     assert columns < 2 * 500 + 60 and uses < 500 + 60
     with estate.open() as store:
         assert store.columns.count() == 12 * 500 + sum(range(11))
+
+
+def test_the_text_of_a_generated_list_is_not_cached_for_each_of_its_names(estate):
+    names = " ".join(f"v{number}" for number in range(500))
+    estate.write({"job.sas": f"%let all = {names};\ndata mart.t;\n set raw.s;\n keep &all;\nrun;"}).analyze()
+    with closing(sqlite3.connect(estate.store)) as database:
+        (facts,) = database.execute("SELECT facts FROM parse_cache").fetchone()
+    assert unpacked(facts).count(names.encode()) < 5
+    edges = estate.graph()["column_edges"]
+    assert [[proof["start_line"] for proof in edge["evidence"]] for edge in edges] == [[3, 4]] * 500
