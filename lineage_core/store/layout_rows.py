@@ -26,6 +26,8 @@ from lineage_core.store.sql import AMONG, among
 NARROWEST_SHARED = 8
 """A layout with fewer columns than this is always listed column by column."""
 _SHORTEST_LOAN = 3
+_MOST_WAITING = 2_000
+_INSERT_COLUMNS = "INSERT OR IGNORE INTO columns VALUES {}"
 
 BY_ASSET = "borrowed_columns"
 BY_KEY = (
@@ -116,8 +118,11 @@ def _insert(
             loans += borrowed
         layout_rows.append((asset, packed(_encode(layout)), digests[asset]))
         column_rows += [(asset, fold(field.name), field.name, field.type, position) for position, field in own.items()]
+        if len(column_rows) > _MOST_WAITING:
+            insert_rows(connection, _INSERT_COLUMNS, column_rows)
+            column_rows.clear()
     insert_rows(connection, "INSERT OR FAIL INTO layouts VALUES {}", layout_rows)
-    insert_rows(connection, "INSERT OR IGNORE INTO columns VALUES {}", column_rows)
+    insert_rows(connection, _INSERT_COLUMNS, column_rows)
     insert_rows(connection, "INSERT OR FAIL INTO loans VALUES {}", loans)
 
 
