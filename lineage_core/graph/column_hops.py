@@ -116,7 +116,7 @@ class Flows:
 
 
 class HopFinder:
-    """Finds one node's hops. `narrowed` then says whether effects that were not asked for lead further."""
+    """Finds one node's hops, and notes what each operation gave."""
 
     def __init__(
         self, flows: Flows, node: Node, direction: Direction, effects: Collection[Effect], scopes: bool
@@ -126,10 +126,12 @@ class HopFinder:
         self._is_rows = node.grain is Grain.ROWS and not node.scope
         self._takes_references = node.start or not self._upstream
         self._strongest = max((STRENGTH[effect] for effect in effects), default=0)
-        self.narrowed = False
         self.leading_on: set[int] = set()
+        """The operations that gave a hop."""
         self.copying: set[int] = set()
-        """The operations that gave a hop; and those that only copy rows from a plain source."""
+        """Those that only copy rows from a plain source."""
+        self.narrowing: set[int] = set()
+        """Those in which effects that were not asked for lead further."""
 
     def hops(self, entries: Mapping[Position, ProgramPosition]) -> list[Hop]:
         """The hops that lead on from a node. `entries` are its places in the flows that touch it."""
@@ -174,7 +176,7 @@ class HopFinder:
             if STRENGTH[Effect.FILTER if handed_on else move.effect] <= self._strongest:
                 taken.append(move)
             elif not handed_on or self._is_rows or self._flows.has_row_effects(move.to):
-                self.narrowed = True
+                self.narrowing.add(position.operation)
         return taken
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from lineage_core.graph.column_hops import HopFinder
 from lineage_core.graph.nodes import Followed, Grain, Node
 from lineage_core.model import ALL, Asset, Direction
 from lineage_core.model.flow import READING, ProgramPosition, Use
@@ -174,19 +175,21 @@ class Uses:
         return tuple(dict.fromkeys(use.program_position.program for _, use in self.among.numbered(self.rivals)))
 
     def new_to(self, followed: Followed) -> Uses:
-        """Those that a search has yet to follow, and one that shows it that the column leads on at all."""
+        """Those that a search has yet to follow, and enough of the others to show whether the column ends here."""
         if leading_on := self.chosen & followed.leading_on:
             return replace(self, chosen=self.chosen & ~followed.uses | _first(leading_on))
-        return replace(self, chosen=self.chosen & ~followed.idle | _first(self.chosen & followed.copying))
+        telling = _first(self.chosen & followed.copying) | _first(self.chosen & followed.narrowing)
+        return replace(self, chosen=self.chosen & ~followed.idle | telling)
 
-    def note_in(self, followed: Followed, leading_on: Collection[int], copying: Collection[int]) -> None:
-        """Record that these were followed. The two collections have operations, as in `HopFinder`."""
+    def note_in(self, followed: Followed, finder: HopFinder) -> None:
+        """Record that these were followed, and what they gave."""
         followed.uses |= self.chosen
-        if leading_on:
-            followed.leading_on |= self._within(leading_on)
+        if finder.leading_on:
+            followed.leading_on |= self._within(finder.leading_on)
         else:
             followed.idle |= self.chosen
-            followed.copying |= self._within(copying)
+            followed.copying |= self._within(finder.copying)
+            followed.narrowing |= self._within(finder.narrowing)
 
     def _within(self, operations: Collection[int]) -> UseSet:
         return sum(1 << number for number, use in self.among.numbered(self.chosen) if use.operation in operations)

@@ -80,20 +80,19 @@ class ColumnLineage:
             cut_short |= deciding.among.cut_short
         finder = HopFinder(self.flows, node, direction, self.effects, self.scopes)
         hops = finder.hops(entries) + self.flows.hops_without_columns(node, direction)
+        narrowed = bool(finder.narrowing)
         boundary = None if hops else self._gaps.dead_end(node, direction)
         # Downstream, `terminal` would be an all-clear. Upstream, a value with no source is a root whatever its rows.
-        hides_more = finder.narrowed and (boundary is Boundary.TERMINAL or (not hops and node.grain is Grain.ROWS))
+        hides_more = narrowed and (boundary is Boundary.TERMINAL or (not hops and node.grain is Grain.ROWS))
         if cut_short or hides_more:
             boundary = Boundary.LIMIT
         in_doubt = not node.scope and self._gaps.concern(node, direction)
         page, more = page_of(hops, offset, limit)
         writers = () if followed and followed.has_writers else uses.writers
         if followed:
-            uses.note_in(followed, finder.leading_on, finder.copying)
+            uses.note_in(followed, finder)
             followed.has_writers |= bool(writers)
-        return Branch(
-            page, more, boundary, finder.narrowed, writers, uses.passes_over, in_doubt, uses.chosen.bit_count()
-        )
+        return Branch(page, more, boundary, narrowed, writers, uses.passes_over, in_doubt, uses.chosen.bit_count())
 
     def definitions(self, node: Node) -> list[Proof]:
         """The expressions that write a column, constants included, which draw no hop."""

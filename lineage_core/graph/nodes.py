@@ -48,6 +48,8 @@ class Followed:
     """Those that were followed from a version with no such hop. Only then do the copied rows have hops."""
     copying: int = 0
     """Those of `idle` that gave one."""
+    narrowing: int = 0
+    """Those of `idle` that lead on only by effects that were not asked for."""
     has_writers: bool = False
     """The search has been told which programs supply the column."""
 

@@ -117,6 +117,14 @@ def test_following_each_statement_once_gives_the_same_answers(estate, monkeypatc
         assert short == long
 
 
+def test_a_last_row_of_a_tree_is_no_terminal_while_it_decides_rows(estate):
+    loads = {f"f{n}.sql": "INSERT INTO hub (a) SELECT a FROM s;\nSELECT b FROM hub;" for n in range(3)}
+    filters = "".join(f"INSERT INTO log SELECT 1 FROM hub WHERE a = {n};\n" for n in range(revisits.USES_IN_FULL))
+    estate.write(loads | {"tables.sql": TABLES, "filters.sql": filters}).analyze(dialect="postgres", jobs=0)
+    tree = lineage_core.open(estate.store).tree("s.a", direction="downstream", depth=1, effects=["identity"])
+    assert [row.boundary for row in tree.root.children] == [Boundary.LIMIT] * 3
+
+
 @pytest.mark.parametrize("change", ["update", "merge", "delete", "overwrite", "copy out"])
 @pytest.mark.parametrize("in_one_file", [False, True])
 def test_twice_the_statements_are_twice_the_work(estate, monkeypatch, change, in_one_file):
