@@ -85,7 +85,7 @@ class SearchText:
 def casefolded(expression: str) -> str:
     """SQLite's own `lower` knows only ASCII, and a call into Python is too slow for every name."""
     is_ascii = f"length({expression}) = length(CAST({expression} AS BLOB))"
-    return f"iif({is_ascii}, lower({expression}), casefold({expression}))"
+    return f"CASE WHEN {is_ascii} THEN lower({expression}) ELSE casefold({expression}) END"
 
 
 def exact_first(expression: str) -> str:
