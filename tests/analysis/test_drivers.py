@@ -153,6 +153,34 @@ def test_a_driver_inside_another_is_not_also_read_alone(estate, parsed):
     assert edit(estate, parsed, {"top.sql": "\\i a.sql\n-- all.sql is run by hand.\n"}).parsed == ["all.sql", "top.sql"]
 
 
+def test_a_file_that_a_driver_runs_only_by_default_is_still_read(estate, parsed, monkeypatch):
+    files = {
+        "run.sh": '#!/bin/sh\nfor f in sql/*.sql; do psql -v step=other.sql -f "$f"; done\n',
+        "sql/all.sql": "\\if :{?step}\n\\else\n\\set step load.sql\n\\endif\n\\i :step\n",
+        "load.sql": "\\i leaf.sql\nCREATE TABLE loaded AS SELECT a FROM raw;\n",
+        "leaf.sql": "CREATE TABLE leaf AS SELECT a FROM raw;\n",
+        "other.sql": "CREATE TABLE other AS SELECT a FROM raw;\n",
+    }
+    edit(estate, parsed, files)
+    assert edges_of(estate) == {"raw > loaded", "raw > leaf", "raw > other"}
+    assert edit(estate, parsed, {"other.sql": f"\n{files['other.sql']}"}).parsed == ["run.sh"]
+    assert estate.graph() == uncached(estate, monkeypatch, dialect="postgres").graph()
+
+
+def test_so_is_one_whose_includer_turns_out_to_be_run_by_a_macro(estate):
+    default = "%macro set_step; %if not %symexist(step) %then %do; %global step; %let step = load; %end; %mend;"
+    files = {
+        "job.sas": "%let step = other;\n%run_all;\n",
+        "run_all.sas": '%macro run_all; %include "all.sas"; %mend;\n',
+        "all.sas": f'{default}\n%set_step;\n%include "&step..sas";\n',
+        "load.sas": "data lib.loaded; set lib.raw; run;\n",
+        "other.sas": "data lib.other; set lib.raw; run;\n",
+    }
+    estate.write(files).analyze()
+    assert edges_of(estate) == {"lib.raw > lib.loaded", "lib.raw > lib.other"}
+    assert estate.analyze().parsed == []
+
+
 def test_the_cache_holds_only_the_statements_of_the_last_reading(estate, parsed):
     sizes = set()
     for name in "defg":

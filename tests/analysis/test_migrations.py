@@ -96,6 +96,13 @@ def test_a_refresh_gives_the_facts_of_a_cold_run(estate, tmp_path):
         assert estate.analyze(dialect="postgres").parsed == []
 
 
+def test_a_first_migration_that_only_leaves_out_is_pending(estate):
+    estate.write(SERIES).analyze(dialect="postgres")
+    (estate.folder / "V1__tables.sql").unlink()
+    estate.write({"V2__views.sql": "CREATE TABLE u AS SELECT x FROM feed;\n", "V3__c.sql": "DROP VIEW v;\n"})
+    assert estate.analyze(only=["V3__c.sql"]).pending == ["V2__views.sql"]
+
+
 def test_adding_a_migration_reads_only_that_and_the_first(estate):
     estate.write(SERIES).analyze(dialect="postgres")
     estate.write({"V3__c.sql": "DROP VIEW v;\n"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Container, Mapping
 
 import msgspec
 
@@ -52,6 +53,21 @@ class ReadingSummary(Record, frozen=True):
     """The label of each Python module whose functions the program enters, with their marks."""
     called: tuple[str, ...] | None = None
     """What `Lookup.called_elsewhere` answered, if it was asked."""
+
+
+def included_files(summaries: Mapping[str, ReadingSummary], left_out: Container[str] = ()) -> set[str]:
+    """The files that a program includes, going by all these readings but those `left_out`.
+
+    What an included file includes when it is read alone does not count. Of files that include only each other, the
+    first stays a program.
+    """
+    includers = sorted(label for label, summary in summaries.items() if summary.included and label not in left_out)
+    mentioned = {label for includer in includers for label in summaries[includer].included}
+    included: set[str] = set()
+    for includer in sorted(includers, key=mentioned.__contains__):
+        if includer not in included:
+            included.update(summaries[includer].included)
+    return included
 
 
 def digest_of_facts(facts: bytes, sources: tuple[SourceId, ...]) -> str:

@@ -23,6 +23,7 @@ from lineage_core.services.refresh.cached_readings import (
     KnownError,
     Reading,
     ReadingSummary,
+    included_files,
 )
 from lineage_core.services.refresh.callers import called_functions, with_other_callers
 from lineage_core.services.refresh.drivers import Drivers, helped
@@ -61,6 +62,8 @@ class CacheRefresh:
     """Errors in files that could be read before."""
     statuses_changed: bool = False
     catalog_digest: str = ""
+    _outdated: set[str] = field(default_factory=set)
+    """The files that so far have no reading that holds."""
 
     def run(self, only: Sequence[str], jobs: int, last_catalog: str, *, rebuild: bool) -> None:
         """Read the files whose cached reading no longer holds, or with `rebuild` all.
@@ -80,7 +83,7 @@ class CacheRefresh:
         self.summaries = {label: _SUMMARY.decode(data) for label, data in self.cache.summaries().items()}
 
         stale = [label for label in states if rebuild or not self._holds(label)]
-        selected = _select(states.values(), only)
+        self._outdated, selected = set(stale), _select(states.values(), only)
         wanted = [label for label in stale if label in selected]
         if not rebuild:
             wanted = self._carry_over(wanted)
@@ -90,18 +93,17 @@ class CacheRefresh:
         # Files that may include others go first, so that an included file is not read as a program too.
         self._read_includers([label for label in wanted if INCLUDES in states[label].notes], jobs, rebuild=rebuild)
         plain = [label for label in wanted if INCLUDES not in states[label].notes]
-        self._read(plain, jobs, skip=self._included(outdated=set(plain)))
+        self._read(plain, jobs, skip=included_files(self.summaries, left_out=set(plain)))
 
-        included = self._included()
-        self._read_called_modules(included, set(stale).difference(selected), jobs)
+        included = self._read_passed_over(selected, jobs)
+        self._read_called_modules(included, jobs)
         replayed = self._join_migrations(included, jobs)
         for label in self.parsed:
             self._compare_errors(label)
-        done = {*selected, *included, *self.parsed}
-        self.pending = [label for label in stale if label not in done]
+        waiting = self._outdated - included
+        self.pending = [label for label in states if label in waiting]
         in_others = included | replayed
         self.programs = [label for label in states if label in self.summaries and label not in in_others]
-        waiting = set(self.pending)
         after = [self._finished(state, label in included, label in waiting) for label, state in states.items()]
         self.statuses_changed = any(state.status != before.get(state.label, state).status for state in after)
         self.statuses_changed |= not states.keys() <= before.keys()
@@ -168,19 +170,6 @@ class CacheRefresh:
             self._other_hashes[label] = self.surveyor.look_at(self._catalog.entries[label], None).sha256
         return self._other_hashes.get(label)
 
-    def _included(self, outdated: Collection[str] = ()) -> set[str]:
-        """The files that a program includes. Of files that include only each other, the first stays a program."""
-        current = sorted(
-            label for label, summary in self.summaries.items() if summary.included and label not in outdated
-        )
-        includers = {label: self.summaries[label].included for label in current}
-        mentioned = {label for labels in includers.values() for label in labels}
-        included: set[str] = set()
-        for label in sorted(includers, key=mentioned.__contains__):
-            if label not in included:
-                included.update(includers[label])
-        return included
-
     def _join_migrations(self, included: Collection[str], jobs: int) -> set[str]:
         """Make each series of migrations the program of its first file. Returns the labels of its other files."""
         entries = self._catalog.entries.values()
@@ -204,10 +193,22 @@ class CacheRefresh:
         self.parsed = list(dict.fromkeys(self.parsed))
         return {label for series in all_series for label in series.labels} - firsts
 
-    def _read_called_modules(self, included: set[str], left_out: set[str], jobs: int) -> None:
+    def _read_passed_over(self, selected: set[str], jobs: int) -> set[str]:
+        """Read the files that were left to an includer in vain. Returns those that are included in the end.
+
+        The includer may turn out to be run by another program, with values that make it include other files.
+        """
+        included = included_files(self.summaries)
+        while passed_over := (self._outdated & selected) - included:
+            self._total += len(passed_over)
+            self._read(sorted(passed_over), jobs)
+            included = included_files(self.summaries)
+        return included
+
+    def _read_called_modules(self, included: set[str], jobs: int) -> None:
         """Read again the Python modules whose functions have gained a first caller, or lost their last."""
         self._catalog.called = called_functions(self.summaries, included)
-        self._read(with_other_callers(self.summaries, self._catalog.called), jobs, skip=included | left_out)
+        self._read(with_other_callers(self.summaries, self._catalog.called), jobs, skip=included | self._outdated)
 
     def _read_includers(self, wanted: Sequence[str], jobs: int, *, rebuild: bool) -> None:
         """The outermost go first, so that a driver that another one runs is not also read alone."""
@@ -216,12 +217,13 @@ class CacheRefresh:
         drivers = Drivers(self._states)
         nested = drivers.nested()
         self._read_drivers([label for label in wanted if label not in nested], drivers, jobs, rebuild=rebuild)
-        outermost = (summary for label, summary in self.summaries.items() if label in drivers and label not in nested)
-        covered = nested.intersection(label for summary in outermost for label in summary.included)
+        of_drivers = {label: summary for label, summary in self.summaries.items() if label in drivers}
+        covered = nested & included_files(of_drivers, left_out=nested)
         # A cold run has no reading of these, so one that is left from the time when they stood alone must go.
         self.cache.forget(covered & self.summaries.keys())
         for label in covered:
             self.summaries.pop(label, None)
+        self._outdated |= covered
         alone = nested - covered
         self._read_drivers([label for label in wanted if label in alone], drivers, jobs, rebuild=rebuild)
 
@@ -258,6 +260,7 @@ class CacheRefresh:
             self.progress("Reading", min(len(self.parsed), self._total), self._total)
 
     def _put(self, batch: Sequence[tuple[FileState, Reading]]) -> None:
+        self._outdated.difference_update(state.label for state, _ in batch)
         self.cache.put_contents({sha256: data for _, reading in batch for sha256, data in reading.contents.items()})
         self.cache.put_readings([_cache_row(state, reading) for state, reading in batch])
         self.cache.put_statements({state.label: reading.statements for state, reading in batch})
@@ -307,7 +310,7 @@ class CacheRefresh:
 
     def skipped_files(self) -> list[SkippedFile]:
         """The inventory's skipped files that no program went on to include, and those too large for their reader."""
-        included = self._included()
+        included = included_files(self.summaries)
         # A reader that opens a file accounts for it, as dbt's manifest does for the YAML that it was made from.
         opened = {label for program in self.programs for label in self.summaries[program].labels}
         skipped = [
