@@ -53,10 +53,7 @@ class Claims:
         return Claim.NO
 
     def recognises(self, start: str) -> bool:
-        """Whether the start of a file shows it to be the reader's own. Asked only after `Claim.BY_CONTENT`.
-
-        Its encoding has not been detected, so only its ASCII characters can be trusted.
-        """
+        """Whether the start of a file shows it to be the reader's own. Asked only after `Claim.BY_CONTENT`."""
         return False
 
     def is_generated_folder(self, name: str, beside: Collection[str]) -> bool:

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from lineage_core import services
-from lineage_core.model import InputError, UsageError, text
+from lineage_core.model import InputError, UsageError
 from lineage_core.readers.dialects import DIALECTS
 from lineage_core.readers.sql.grammar import Grammar
 from lineage_core.services.refresh import inventory, stamps
@@ -159,9 +159,7 @@ def test_an_edit_of_a_projects_folders_sorts_unchanged_files_again(estate, trust
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
-def test_only_a_wide_encoding_is_detected_to_tell_a_notebook(estate, monkeypatch, encoding):
-    detected = []
-    monkeypatch.setattr(inventory, "encoding_of_start", lambda data: detected.append(1) or text.encoding_of_start(data))
+def test_a_notebook_is_told_in_any_encoding(estate, encoding):
     estate.write({"a.sql": f"{SCRIPT}-- COMMAND ----------\n".replace("\n", "\r\n").encode(encoding)})
     (entry,) = inventory.take_inventory([estate.folder]).entries
-    assert (entry.format, bool(detected)) == ("notebook", "16" in encoding)
+    assert entry.format == "notebook"

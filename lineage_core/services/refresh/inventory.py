@@ -7,7 +7,6 @@ import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -229,7 +228,7 @@ class _Sorter:
             claim = claims.claim(file, usual_format)
             if claim is Claim.BY_CONTENT and (usual or kind_of(path) is Kind.CODE):
                 known = start.known_format()
-                is_claimed = claims.recognises(start.ascii_text()) if known is None else known == name
+                is_claimed = claims.recognises(start.text()) if known is None else known == name
             else:
                 is_claimed = claim is Claim.YES
             if is_claimed:
@@ -291,20 +290,12 @@ class _FileStart:
             self._text = self._decoded()
         return self._text
 
-    def ascii_text(self) -> str:
-        """As `text` in its ASCII characters. Those need no detection, unless zeros show that they may be wider."""
-        return self.text() if b"\0" in self._data else decode_start(self._data, "utf-8")
-
-    @cached_property
-    def _data(self) -> bytes:
+    def _decoded(self) -> str:
         try:
             with open(self._entry.file, "rb") as file:  # noqa: PTH123 - this runs for every new file
-                return file.read(_HEAD_BYTES)
+                data = file.read(_HEAD_BYTES)
         except OSError:
-            return b""
-
-    def _decoded(self) -> str:
-        data = self._data
+            return ""
         # A crash can leave a run of zeros in a log. It is still a log, and its reader must report the damage.
         start = data.partition(b"\0\0\0")[0]
         encoding = encoding_of_start(start)
