@@ -122,6 +122,16 @@ class SourceFile:
         return posixpath.dirname(self.entry.file.replace(os.sep, "/"))
 
 
+def opened_as_text(entry: Entry, settings: Settings) -> SourceFile | None:
+    """The file, decoded so that its id has the encoding. None if it cannot be read as text."""
+    try:
+        source = SourceFile(entry, load_bytes(entry, settings), encoding=settings.encoding)
+        _ = source.text
+    except InputError:
+        return None
+    return source
+
+
 class Lookup:
     """What the reading of one program has asked for and opened. Each `near` is the program unless it is given."""
 

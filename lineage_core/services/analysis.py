@@ -84,7 +84,7 @@ def analyze(
             cache.run([only] if isinstance(only, str) else only, jobs, transaction.options.catalog, rebuild=rebuild)
             cache.refuse_unreadable_named_files()
             if not keep_going:
-                cache.abort_on_new_errors()
+                cache.new_errors.abort_if_any()
             skipped = cache.skipped_files()
             counts = dict(sorted(Counter(file.reason.heading for file in skipped).items()))
             options = replace(options, skipped=counts, catalog=cache.catalog_digest)
@@ -105,7 +105,7 @@ def analyze(
             transaction.commit(run, options, facts_changed=changed)
         except BaseException as error:
             cause = str(error) or f"The run was interrupted ({type(error).__name__})."
-            refused = cache.refused() if isinstance(error, RefreshAbortedError) else ()
+            refused = cache.new_errors.as_gaps() if isinstance(error, RefreshAbortedError) else ()
             transaction.fail(Run(transaction.run, started, time.perf_counter() - clock, False, cause), refused)
             raise
     return Analysis(workspace.store, run, sorted(cache.parsed), cache.pending, cache.removed, linked, linked_alone)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from msgspec.structs import replace
 
-from lineage_core.model import InputError, SourceId
+from lineage_core.model import SourceId
 from lineage_core.readers import Catalog, SourceFile
-from lineage_core.readers.lookup import load_bytes
+from lineage_core.readers.lookup import opened_as_text
 from lineage_core.services.refresh.cached_readings import Reading, ReadingSummary, digest_of_facts
 from lineage_core.services.refresh.file_states import Surveyor
 from lineage_core.store.cache_writer import CacheWriter
@@ -36,11 +34,6 @@ class Carrier:
 
     def _open(self, label: str) -> SourceFile | None:
         if label not in self._opened:
-            self._opened[label] = None
             entry = self._catalog.entries[label]
-            settings = self._surveyor.settings(entry)
-            with suppress(InputError):
-                file = SourceFile(entry, load_bytes(entry, settings), encoding=settings.encoding)
-                _ = file.text  # Its id has the encoding only once it is decoded.
-                self._opened[label] = file
+            self._opened[label] = opened_as_text(entry, self._surveyor.settings(entry))
         return self._opened[label]

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 from msgspec.structs import replace
 
-from lineage_core.model import InputError, Notice, RefreshAbortedError, Severity, SourceId, UsageError
-from lineage_core.model.completeness import REFRESH_REFUSED
+from lineage_core.model import InputError, SourceId, UsageError
 from lineage_core.model.listings import file_hash
-from lineage_core.model.secrets import mask_secrets
-from lineage_core.model.wording import counted
 from lineage_core.readers import INCLUDES, Catalog, Entry, reader_named
 from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.lookup import load_bytes
 from lineage_core.services.refresh.cached_readings import (
     LARGE_FILE_BYTES,
     UNREADABLE_FILE,
-    KnownError,
     Reading,
     ReadingSummary,
     included_files,
@@ -30,7 +25,8 @@ from lineage_core.services.refresh.drivers import Drivers, helped
 from lineage_core.services.refresh.file_states import Surveyor
 from lineage_core.services.refresh.inventory import Inventory
 from lineage_core.services.refresh.listing import glob_matcher
-from lineage_core.services.refresh.replaying import digest_of, joined_reading, series_among
+from lineage_core.services.refresh.new_errors import NewErrors
+from lineage_core.services.refresh.replaying import digest_of_series, joined_reading, series_among
 from lineage_core.services.refresh.workers import read_files
 from lineage_core.store import FileState, FileStatus, Skip, SkippedFile
 from lineage_core.store.cache_writer import CacheWriter
@@ -39,7 +35,6 @@ Progress = Callable[[str, int, int], None]
 """Called with the stage's name, how much of it is done, and its size."""
 
 _SUMMARY = msgspec.msgpack.Decoder(ReadingSummary)
-_ERRORS_SHOWN = 10
 _MEGABYTE = 1_000_000
 
 
@@ -58,8 +53,7 @@ class CacheRefresh:
     pending: list[str] = field(default_factory=list)
     """The files that are out of date, but that `only` left out."""
     removed: list[str] = field(default_factory=list)
-    new_errors: list[KnownError] = field(default_factory=list)
-    """Errors in files that could be read before."""
+    new_errors: NewErrors = field(default_factory=NewErrors)
     statuses_changed: bool = False
     catalog_digest: str = ""
     _outdated: set[str] = field(default_factory=set)
@@ -77,7 +71,7 @@ class CacheRefresh:
         self.catalog_digest = self._catalog.digest()
         self._answered = _up_to_date(before) if self.catalog_digest == last_catalog else set()
         self.removed = sorted(before.keys() - states.keys())
-        self._report_closed_folders([before[label] for label in self.removed])
+        self.new_errors.add_closed_folders(self.inventory.unlisted, [before[label] for label in self.removed])
         self.cache.remove_files(self.removed)
         self.cache.put_files(state for label, state in states.items() if label not in before)
         self.summaries = {label: _SUMMARY.decode(data) for label, data in self.cache.summaries().items()}
@@ -88,7 +82,7 @@ class CacheRefresh:
         if not rebuild:
             wanted = self._carry_over(wanted)
         self._total = len(wanted)
-        self._earlier_summaries = dict(self.summaries)
+        earlier = dict(self.summaries)
         self._catalog.called = called_functions(self.summaries, ()) if wanted else {}
         # Files that may include others go first, so that an included file is not read as a program too.
         self._read_includers([label for label in wanted if INCLUDES in states[label].notes], jobs, rebuild=rebuild)
@@ -98,8 +92,8 @@ class CacheRefresh:
         included = self._read_passed_over(selected, jobs)
         self._read_called_modules(included, jobs)
         replayed = self._join_migrations(included, jobs)
-        for label in self.parsed:
-            self._compare_errors(label)
+        for label in self.parsed:  # A file may be read twice in one refresh. Only the reading that stays counts.
+            self.new_errors.compare(earlier.get(label), self.summaries[label])
         waiting = self._outdated - included
         self.pending = [label for label in states if label in waiting]
         in_others = included | replayed
@@ -116,14 +110,6 @@ class CacheRefresh:
             self.progress("Checking files", len(states), len(entries))
             states[state.label] = state
         return states
-
-    def _report_closed_folders(self, missing: Sequence[FileState]) -> None:
-        """Files in a folder that can no longer be listed are not known to be gone."""
-        for folder, cause in self.inventory.unlisted:
-            inside = "" if folder.path == "." else folder.path
-            if any(state.root == folder.root and state.path.startswith(inside) for state in missing):
-                message = f"The folder cannot be listed: {cause}."
-                self.new_errors.append(KnownError(UNREADABLE_FILE, folder.path, 1, message, folder.root))
 
     @staticmethod
     def _with_notes(entry: Entry, states: dict[str, FileState]) -> Entry:
@@ -180,7 +166,7 @@ class CacheRefresh:
         joined = {label for label, summary in self.summaries.items() if summary.series and label not in included}
         self._read(sorted(joined - firsts), jobs)
         for series in all_series:
-            label, digest = series.first.label, digest_of(series, self.summaries, self._hash)
+            label, digest = series.first.label, digest_of_series(series, self.summaries, self._hash)
             if self.summaries[label].series == digest:
                 continue
             self._read([label] if label in joined else [], jobs)
@@ -278,19 +264,6 @@ class CacheRefresh:
         self.cache.put_large_content(sha256, data)
         return replace(state, sha256=sha256)
 
-    def _compare_errors(self, label: str) -> None:
-        """A file may be read twice in one refresh. Only the reading that stays counts."""
-        old, new = self._earlier_summaries.get(label), self.summaries[label]
-        # What a newer reader rejects is not the user's doing, and a file that gave no facts has none to lose.
-        if old is None or old.reader != new.reader or (old.errors and not old.understood):
-            return
-        known = Counter(error.identity for error in old.errors)
-        messages = {error.message for error in old.errors}
-        for error in sorted(new.errors, key=lambda error: error.message not in messages):
-            known[error.identity] -= 1
-            if known[error.identity] < 0:
-                self.new_errors.append(error)
-
     def _finished(self, state: FileState, included: bool, pending: bool) -> FileState:
         summary = self.summaries.get(state.label)
         if included or summary is None:
@@ -333,27 +306,6 @@ class CacheRefresh:
             for error in self.summaries[label].errors:
                 if error.identity.startswith(UNREADABLE_FILE):
                     raise InputError(error.message, error.file, error.line)
-
-    def abort_on_new_errors(self) -> None:
-        """Raise `RefreshAbortedError` if there are new errors, so that the store keeps its old facts."""
-        errors = sorted(set(self.new_errors), key=lambda error: (error.file, error.line))
-        if not errors:
-            return
-        lines = [f"{error.file}, line {error.line}: {mask_secrets(error.message)}" for error in errors[:_ERRORS_SHOWN]]
-        if len(errors) > _ERRORS_SHOWN:
-            lines.append(f"… and {counted(len(errors) - _ERRORS_SHOWN, 'more error')}")
-        advice = "This could be read before, so the old facts are kept. Fix it, or accept the gap with --keep-going."
-        raise RefreshAbortedError("\n".join([*lines, advice]))
-
-    def refused(self) -> list[Notice]:
-        """The new errors as gaps, for answers to show while the refresh stays refused."""
-        return list(map(self._as_gap, dict.fromkeys(self.new_errors)))
-
-    def _as_gap(self, error: KnownError) -> Notice:
-        """No edit is taken in while a refresh is refused, so any answer may be out of date."""
-        message = f"{mask_secrets(error.message)} The facts are those from before this error."
-        place = error.root, error.file, error.line, error.line
-        return Notice(REFRESH_REFUSED, Severity.ERROR, message, *place, sha256="", anywhere=True)
 
 
 def _cache_row(state: FileState, reading: Reading) -> tuple[str, bytes, bytes, bytes, tuple[SourceId, ...]]:

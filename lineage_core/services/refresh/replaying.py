@@ -10,12 +10,12 @@ from functools import cache
 import msgspec
 from msgspec.structs import replace
 
-from lineage_core.model import InputError, Program, Settings, SourceId
+from lineage_core.model import Program, Settings, SourceId
 from lineage_core.model.names import name_folding
-from lineage_core.readers import Entry, SourceFile
-from lineage_core.readers.lookup import load_bytes
+from lineage_core.readers import Entry
+from lineage_core.readers.lookup import opened_as_text
 from lineage_core.readers.migrations.series import Series, find_series
-from lineage_core.services.refresh.cached_readings import Reading, ReadingSummary
+from lineage_core.services.refresh.cached_readings import Reading, ReadingSummary, digest_of_facts
 from lineage_core.services.refresh.listing import glob_matcher
 
 _PROGRAM = msgspec.msgpack.Decoder(Program)
@@ -34,7 +34,7 @@ def series_among(entries: Iterable[Entry], settings: Mapping[str, Settings]) -> 
         return above or (f"{root}/{folder}" if named[root].match_file(f"{folder}/") else "")
 
     def text_of(entry: Entry) -> str:
-        source = _opened(entry, settings[entry.root])
+        source = opened_as_text(entry, settings[entry.root])
         return source.text.text if source else ""
 
     def named_folder(entry: Entry) -> str:
@@ -47,17 +47,9 @@ def series_among(entries: Iterable[Entry], settings: Mapping[str, Settings]) -> 
     return find_series(usable, named_folder, text_of)
 
 
-def _opened(entry: Entry, settings: Settings) -> SourceFile | None:
-    """A file that has no reader, if it can be read as text."""
-    try:
-        source = SourceFile(entry, load_bytes(entry, settings), encoding=settings.encoding)
-        _ = source.text
-    except InputError:
-        return None
-    return source
-
-
-def digest_of(series: Series, summaries: Mapping[str, ReadingSummary], hash_of: Callable[[str], str | None]) -> str:
+def digest_of_series(
+    series: Series, summaries: Mapping[str, ReadingSummary], hash_of: Callable[[str], str | None]
+) -> str:
     """A digest of all that the series' reading is made from, apart from its first file."""
     parts = [
         (label, summaries[label].facts if label in summaries and label != series.first.label else hash_of(label))
@@ -80,7 +72,7 @@ def joined_reading(
     for entry in (series.first, *(migration.entry for migration in (*series.run, *series.not_run))):
         if entry.format == "sql":
             sources |= zip(summaries[entry.label].labels, summaries[entry.label].sources, strict=True)
-        elif source := _opened(entry, settings):
+        elif source := opened_as_text(entry, settings):
             texts[entry.label], sources[entry.label] = source.text.text, source.id
             contents[source.id.sha256] = source.data
         else:
@@ -94,6 +86,7 @@ def joined_reading(
     except Exception as error:  # As with a reader, one series must not take the others down.
         program = merely_in_order(list(programs.values()), f"{type(error).__name__}: {error}")
     facts, ids = msgspec.msgpack.encode(program), tuple(sources.values())
-    digest = hashlib.sha256(facts + msgspec.msgpack.encode(ids)).hexdigest()
-    summary = replace(summaries[series.first.label], labels=tuple(sources), sources=ids, facts=digest)
+    summary = replace(
+        summaries[series.first.label], labels=tuple(sources), sources=ids, facts=digest_of_facts(facts, ids)
+    )
     return Reading(summary, msgspec.msgpack.encode(outline_of(program)), facts, contents)
