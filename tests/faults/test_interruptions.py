@@ -97,6 +97,40 @@ def test_the_workers_of_a_killed_refresh_end_too(edited):
     assert edited.tables() == OLD_EDGES
 
 
+HELPED_DRIVER = """
+import pathlib, tempfile
+from lineage_core.readers import sql
+from lineage_core.readers.sql.scripts.statements import reuse
+from lineage_core.services.refresh import drivers
+tempfile.tempdir, drivers.LEAST_BYTES_FOR_HELP, reuse.SHORTEST_KEPT = {folder!r}, 0, 0
+os.setsid()
+usual = sql.read
+def stuck(source, lookup):
+    usual(source, lookup)
+    os.write(1, b"read\\n")
+    if lookup.statement_cache._share.number == 0:
+        signal.pause()
+sql.read = stuck
+"""
+
+
+@linux_only
+@pytest.mark.parametrize(("kill", "number"), [("kill", "SIGKILL"), ("killpg", "SIGTERM")])
+def test_the_helpers_of_a_killed_refresh_leave_no_code_behind(estate, tmp_path, kill, number):
+    statements = "".join(f"CREATE TABLE t{n} AS SELECT x FROM raw;\n" for n in range(20))
+    estate.write({"all.sql": "\\i part.sql\n", "part.sql": statements})
+    folder = tmp_path / "temporary"
+    folder.mkdir()
+    with start_refresh(estate, HELPED_DRIVER.format(folder=str(folder)), jobs=3) as refresh:
+        for _ in range(3):
+            refresh.stdout.readline()
+        made = list(folder.glob("lineage-*/*"))
+        getattr(os, kill)(refresh.pid, getattr(signal, number))
+        finish(refresh)  # The pipes close when the last helper has ended.
+    assert made
+    assert not list(folder.glob("lineage-*"))
+
+
 def is_working(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE

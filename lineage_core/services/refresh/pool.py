@@ -7,11 +7,12 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import count
+from typing import TYPE_CHECKING
 
 from pebble import CONSTS, ProcessExpired, ProcessPool
 
@@ -22,6 +23,9 @@ from lineage_core.services.refresh.deadlines import BatchTimer, Deadlines
 from lineage_core.services.refresh.garbage import tune_for_worker
 from lineage_core.services.refresh.reading import failed_reading, read_batch
 from lineage_core.store import FileState
+
+if TYPE_CHECKING:
+    from multiprocessing.context import ForkContext, SpawnContext
 
 _File = tuple[FileState, Settings]
 
@@ -43,15 +47,19 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
+def process_context(formats: Iterable[str]) -> ForkContext | SpawnContext:
+    """For starting processes that read files of these formats. Before a fork, their readers are imported."""
+    if not can_fork():
+        return multiprocessing.get_context("spawn")
+    for reader in filter(None, map(reader_named, formats)):
+        reader.load()
+    return multiprocessing.get_context("fork")
+
+
 @contextmanager
 def _pool(jobs: int, formats: set[str], catalog: Catalog, deadlines: Deadlines) -> Iterator[ProcessPool]:
     """Workers for files of these formats. They are stopped on leaving, whatever they are doing."""
-    fork = can_fork()
-    if fork:
-        for reader in filter(None, map(reader_named, formats)):
-            reader.load()
-    context = multiprocessing.get_context("fork" if fork else "spawn")
-    pool = ProcessPool(jobs, initializer=_start_worker, initargs=[catalog, deadlines], context=context)
+    pool = ProcessPool(jobs, initializer=_start_worker, initargs=[catalog, deadlines], context=process_context(formats))
     try:
         yield pool
     finally:
@@ -63,10 +71,10 @@ def _start_worker(catalog: Catalog, deadlines: Deadlines) -> None:
     global _catalog, _deadlines
     _catalog, _deadlines = catalog, deadlines
     tune_for_worker()
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def end_with_parent() -> None:
+def _end_with_parent() -> None:
     """A refresh that is killed cannot stop its workers, and a forked one would keep the store's files open."""
     parent = multiprocessing.parent_process()
     if parent:
