@@ -3,14 +3,12 @@
 import re
 import subprocess
 import sys
-import time
 from importlib import import_module
 
 import pytest
 
 from lineage_core.readers.sql.scripts.statements import dispatch
 from lineage_core.readers.sql.scripts.text.masks import form
-from lineage_core.services.refresh.stamps import is_settled
 
 NEVER = [
     *("streamlit", "pandas", "networkx", "pydantic", "rich", "jinja2", "yaml", "tree_sitter", "pygments"),
@@ -33,6 +31,14 @@ OTHER_QUESTIONS = [
 ]
 OTHER_DIALECTS = [f"sqlglot.dialects.{name}" for name in ("tsql", "snowflake", "bigquery", "mysql", "oracle")]
 
+# A file that was saved a moment ago would be opened again by each refresh.
+COMMAND = """
+from lineage_core.services.refresh import stamps
+stamps._CLOCK_GRAIN_NS = -10**12
+from lineage_core.cli import main
+main()
+"""
+
 
 @pytest.fixture
 def scripts(estate):
@@ -42,7 +48,7 @@ def scripts(estate):
 
 def unwanted_imports(folder, arguments, unwanted):
     """Those of a whole command, its forked workers included."""
-    command = [sys.executable, "-v", "-m", "lineage_core", *arguments]
+    command = [sys.executable, "-v", "-c", COMMAND, *arguments]
     printed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
     imported = set(re.findall(r"import '([\w.]+)'", printed))
     assert "lineage_core.cli" in imported
@@ -54,9 +60,6 @@ def test_help(scripts):
 
 
 def test_a_plain_sql_analysis_and_then_a_query(scripts):
-    # A file that was saved a moment ago is opened again by each refresh.
-    while not all(is_settled(file.stat()) for file in scripts.glob("*.sql")):
-        time.sleep(0.1)
     analysis = [*NEVER, *OTHER_QUESTIONS, *OTHER_DIALECTS, "lineage_core.project.project"]
     assert not unwanted_imports(scripts, ["analyze", "."], analysis)
     assert not unwanted_imports(scripts, ["upstream", "b.z"], [*NEVER, *READING, *OTHER_QUESTIONS])

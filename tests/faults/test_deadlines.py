@@ -59,16 +59,27 @@ def test_a_time_that_is_set_is_the_whole_time(tmp_path):
 
 
 SLOW_READER = """
-import time
+import multiprocessing, types
 from lineage_core.readers import sql
 from lineage_core.services.refresh import deadlines
-deadlines.BASE_SECONDS, deadlines.SECONDS_PER_MB_OF_CODE = 2, 1_000
-usual = sql.read
+clock, looked = multiprocessing.RawValue("d", 1), multiprocessing.Event()
+deadlines.time = types.SimpleNamespace(monotonic=lambda: clock.value)
+usual_read, usual_overrun = sql.read, deadlines.Deadlines.overrun
+def overrun(self, batch):
+    looked.set()
+    return usual_overrun(self, batch)
 def slow(source, lookup):
-    program = usual(source, lookup)
-    time.sleep({"driver.sql": 2.5, "stuck.sql": 1_000}.get(source.entry.path, 0))
+    program = usual_read(source, lookup)
+    if source.entry.path == "stuck.sql":
+        clock.value += 65
+        signal.pause()
+    if source.entry.path == "driver.sql":
+        clock.value += 65
+        for _ in range(2):  # The first look may have begun before the clock moved.
+            looked.clear()
+            looked.wait()
     return program
-sql.read = slow
+sql.read, deadlines.Deadlines.overrun = slow, overrun
 """
 
 
@@ -76,6 +87,6 @@ sql.read = slow
 def test_a_small_driver_outlasts_the_time_that_ends_a_small_file(estate):
     part = f"CREATE TABLE made AS SELECT x FROM{TENTH_OF_A_MEGABYTE}b;"
     estate.write({"driver.sql": "\\i part.sql\n", "part.sql": part, "stuck.sql": "SELECT 1;"})
-    assert finish(start_refresh(estate, SLOW_READER, jobs=2))[0] == 0
+    assert finish(start_refresh(estate, SLOW_READER, jobs=1))[0] == 0
     assert estate.tables() == OLD_EDGES | {"b > made"}
     assert estate.diagnostics() == [("timed-out", "stuck.sql", 1)]
