@@ -163,3 +163,9 @@ def test_a_notebook_is_told_in_any_encoding(estate, encoding):
     estate.write({"a.sql": f"{SCRIPT}-- COMMAND ----------\n".replace("\n", "\r\n").encode(encoding)})
     (entry,) = inventory.take_inventory([estate.folder]).entries
     assert entry.format == "notebook"
+
+
+def test_a_data_file_with_new_rows_has_its_new_size_and_is_not_read_again(estate):
+    estate.write({"people.csv": b"id,name\n1,Ann\n"}).analyze()
+    assert estate.write({"people.csv": b"id,name\n1,Ann\n2,Bo\n"}).analyze().parsed == []
+    assert files(estate)[0]["people.csv"].size == 19

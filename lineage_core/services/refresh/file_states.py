@@ -112,7 +112,7 @@ def _opened(entry: Entry, settings: Settings, state: FileState, known: FileState
         data = load_bytes(entry, settings)
         state = msgspec.structs.replace(state, sha256=file_hash(data))
         if known and known.sha256 == state.sha256:
-            return msgspec.structs.replace(known, stamp=state.stamp)
+            return msgspec.structs.replace(known, stamp=state.stamp, size=state.size)  # A data file may have new rows.
         reader = reader_named(entry.format)
         survey = reader.load().survey if reader else None
         if survey:
