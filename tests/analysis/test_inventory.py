@@ -6,7 +6,7 @@ from lineage_core import services
 from lineage_core.model import InputError, UsageError
 from lineage_core.readers.dialects import DIALECTS
 from lineage_core.readers.sql.grammar import Grammar
-from lineage_core.services.refresh import inventory, stamps
+from lineage_core.services.refresh import file_starts, inventory, stamps
 
 SCRIPT = "-- café\nCREATE TABLE t AS\nSELECT größe\nFROM s;\n"
 
@@ -140,8 +140,8 @@ def formats(estate):
 
 def test_an_unchanged_file_is_not_sorted_again(estate, trusted_stamps, monkeypatch):
     estate.write({"a.sql": SCRIPT, "b.sql": SCRIPT}).analyze()
-    asked, reader_for = [], inventory.reader_for
-    monkeypatch.setattr(inventory, "reader_for", lambda name, head: asked.append(name) or reader_for(name, head))
+    asked, reader_for = [], file_starts.reader_for
+    monkeypatch.setattr(file_starts, "reader_for", lambda name, head: asked.append(name) or reader_for(name, head))
     estate.write({"b.sql": f"-- Databricks notebook source\n{SCRIPT}"})
     assert (formats(estate), asked) == ({"a.sql": "sql", "b.sql": "notebook"}, ["b.sql"])
 

@@ -15,18 +15,17 @@ import msgspec
 from lineage_core import __version__
 from lineage_core.model import InputError, Settings
 from lineage_core.model.settings import SETTINGS_FILE, load_settings
-from lineage_core.model.text import decode_start, encoding_of_start
 from lineage_core.readers import READERS, Entry, Reader, reader_for, reader_named, tool_claims
 from lineage_core.readers.catalog import FileRole
 from lineage_core.readers.claims import Claim, FileInProjects
 from lineage_core.readers.own_exports import is_own_export
+from lineage_core.services.refresh.file_starts import FileStart, reader_by_name_and_start
 from lineage_core.services.refresh.listing import FolderListing, ListedFile, list_folder
 from lineage_core.services.refresh.stamps import stamp_of
 from lineage_core.services.refresh.unread.kinds import Kind, kind_of
 from lineage_core.store import Skip, SkippedFile
 from lineage_core.store.records import Options
 
-_HEAD_BYTES = 65_536
 _NOT_SOURCES = (SETTINGS_FILE, ".gitignore")
 
 
@@ -160,7 +159,7 @@ class _Sorter:
     def add_named_file(self, path: Path) -> Entry:
         if not path.is_file():
             raise InputError("This is neither a file nor a folder.", str(path))
-        reader = reader_for(path.name, _FileStart(self.entry(path.name), {}).text, named_by_user=True)
+        reader = reader_for(path.name, FileStart(self.entry(path.name), {}).text, named_by_user=True)
         if reader is None:
             kinds = ", ".join(READERS)
             raise InputError(f"This is neither a store nor a file of a known kind ({kinds}).", str(path))
@@ -206,9 +205,9 @@ class _Sorter:
         name = posixpath.basename(file.path)
         if name in _NOT_SOURCES:
             return None
-        start = _FileStart(self.entry(file.path), self._formats)
+        start = FileStart(self.entry(file.path), self._formats)
         is_installed = self._is_installed(file.path)
-        usual = None if is_installed else _reader_by_name_and_start(file.path, start)
+        usual = None if is_installed else reader_by_name_and_start(file.path, start)
         reader = self._claimant(file.path, usual, start) or usual
         if reader is None:
             self._skip_unread(file, Skip.NO_READER, start)
@@ -220,7 +219,7 @@ class _Sorter:
             return reader
         return None
 
-    def _claimant(self, path: str, usual: Reader | None, start: _FileStart) -> Reader | None:
+    def _claimant(self, path: str, usual: Reader | None, start: FileStart) -> Reader | None:
         """The first reader that claims the file for where it lies."""
         in_no_project, usual_format = FileInProjects(self._root, path, ()), usual.name if usual else ""
         for name, claims in self._tools.items():
@@ -243,10 +242,10 @@ class _Sorter:
     def _is_installed(self, path: str) -> bool:
         return any(self._tools[name].is_installed(self._in_projects_of(name, path)) for name in self._projects)
 
-    def _is_own_export(self, file: ListedFile, start: _FileStart) -> bool:
+    def _is_own_export(self, file: ListedFile, start: FileStart) -> bool:
         return not start.known_format() and is_own_export(start.text(), self._root / file.path, self._folders)
 
-    def _skip_unread(self, file: ListedFile, reason: Skip, start: _FileStart) -> None:
+    def _skip_unread(self, file: ListedFile, reason: Skip, start: FileStart) -> None:
         kind, stamp = kind_of(file.path), start.stamp
         if kind is Kind.SECRETS:
             self._skip(file.path, Skip.SECRETS)
@@ -259,52 +258,3 @@ class _Sorter:
 
     def _is_generated(self, path: str) -> bool:
         return any(claims.is_generated_file(self._in_projects_of(name, path)) for name, claims in self._tools.items())
-
-
-def _reader_by_name_and_start(path: str, start: _FileStart) -> Reader | None:
-    """The file is opened only if its name is not enough, and never if it may hold credentials."""
-    name = posixpath.basename(path)
-    reader = reader_for(name, str)
-    if reader is None and _may_have_signature(name) and kind_of(path) not in (Kind.SECRETS, Kind.REPORT):
-        known = start.known_format()
-        return reader_for(name, start.text) if known is None else reader_named(known)
-    return reader
-
-
-def _may_have_signature(name: str) -> bool:
-    return any(reader.signature and name.lower().endswith(reader.suffixes) for reader in READERS.values())
-
-
-class _FileStart:
-    """The start of a file, which is read at most once, and not at all if the last inventory's verdict holds."""
-
-    def __init__(self, entry: Entry, formats: Mapping[str, tuple[str, str]]) -> None:
-        self._entry, self._formats = entry, formats
-        self._text: str | None = None
-        self.stamp = ""
-        self.encoding = ""
-        """Known if the start was read, and is the whole file."""
-
-    def text(self) -> str:
-        if self._text is None:
-            self._text = self._decoded()
-        return self._text
-
-    def _decoded(self) -> str:
-        try:
-            with open(self._entry.file, "rb") as file:  # noqa: PTH123 - this runs for every new file
-                data = file.read(_HEAD_BYTES)
-        except OSError:
-            return ""
-        # A crash can leave a run of zeros in a log. It is still a log, and its reader must report the damage.
-        start = data.partition(b"\0\0\0")[0]
-        encoding = encoding_of_start(start)
-        if encoding and len(data) == len(start) < _HEAD_BYTES:
-            self.encoding = encoding
-        return decode_start(start, encoding) if encoding else ""
-
-    def known_format(self) -> str | None:
-        """The format that the last inventory gave the file, or None if it is new or has changed."""
-        self.stamp = self.stamp or stamp_of(self._entry.file)[0]
-        stamp, file_format = self._formats.get(self._entry.label, ("", ""))
-        return file_format if stamp and stamp == self.stamp else None
