@@ -163,12 +163,6 @@ class ScriptVariables:
         self.unknown.add(holder.name)
         self.declare_again(name, value._replace(holders=known).also([holder]))
 
-    def forget_texts(self, name: str) -> None:
-        """Note that the variable's strings are no longer known. Where its data comes from stays."""
-        value = self.get(name)
-        if value:
-            self.values[_key(name)] = value._replace(texts=())
-
     def is_assignable(self, name: str) -> bool:
         """Whether the name is a variable, and no parameter that only comes in."""
         return _key(name) in self.values and _key(name) not in self.read_only
