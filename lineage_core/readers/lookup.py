@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -79,6 +80,15 @@ def name_of_file(entry: Entry) -> Name:
     return Name((entry.location.as_posix(),), Space.FILE)
 
 
+class EnteredFunction(NamedTuple):
+    """A function of another Python module that a reading went into. A mark tells a function within its module."""
+
+    start: str
+    """The mark of the program's own function that was being read as uncalled; empty for its top level."""
+    module: str
+    mark: str
+
+
 class SourceFile:
     """An open file. `position` is what its spans carry as `Span.source`."""
 
@@ -144,8 +154,8 @@ class Lookup:
         """Moves the deadline, if there is one. Call it with the size of any text that is read and is no new file."""
         self.excerpts: dict[str, dict[str, None]] = {}
         """By label, what was taken from each source that the facts depend on only in part."""
-        self.entered: dict[str, set[str]] = {}
-        """By a Python module's label, the marks of its functions that this program calls, and so reports."""
+        self.entered: set[EnteredFunction] = set()
+        """The functions of other Python modules that this program calls, and so reports."""
         self.called: tuple[str, ...] | None = None
         """What `called_elsewhere` answered, if it was asked."""
         self._catalog, self._program = catalog, program

@@ -123,7 +123,7 @@ class UserFunction(Value):
         self._bind(call, activation.namespace)
         run.entered.add(self.node)
         if not run.facts.circumstances.importing:
-            run.entered_for_itself[self.node] = home.code.source
+            run.entered_for_itself[run.start, self.node] = home.code.source
         run.stack.append(self.node)
         result = self._read_body(activation, site)
         run.stack.pop()

@@ -74,8 +74,10 @@ class Interpreter:
         """The functions whose definitions have been read, each as it was last defined."""
         self.entered: set[ast.AST] = set()
         """The functions whose bodies have been read."""
-        self.entered_for_itself: dict[FunctionNode, SourceFile] = {}
-        """Those of them, each with its file, that were not entered by an import, so that this program reports them."""
+        self.start: FunctionNode | None = None
+        """The uncalled function that is being read, or None at the top level."""
+        self.entered_for_itself: dict[tuple[FunctionNode | None, FunctionNode], SourceFile] = {}
+        """By start and function, the file of each that was not entered by an import. This program reports those."""
         self.after_top_level: list[Callable[[], None]] = []
         """What libraries want done before the functions that nothing has called are read, such as running tasks."""
         self.outside_arguments: set[str] = set()

@@ -7,7 +7,7 @@ import ast
 from msgspec.structs import replace
 
 from lineage_core.model import Program, Unfollowed
-from lineage_core.readers.lookup import Lookup, SourceFile
+from lineage_core.readers.lookup import EnteredFunction, Lookup, SourceFile
 from lineage_core.readers.python.code import UNPARSABLE, PythonCode
 from lineage_core.readers.python.facts import names_in
 from lineage_core.readers.python.functions import FunctionNode
@@ -59,9 +59,11 @@ def _mark(function: FunctionNode, source: SourceFile) -> str:
 def facts_of(run: Interpreter) -> Program:
     """All that has been read, with its gaps. The functions of other files that it entered are then left to it."""
     program = _finished(run)
-    for function, source in run.entered_for_itself.items():
-        if source.entry.label != run.modules.program.entry.label:
-            run.lookup.entered.setdefault(source.entry.label, set()).add(_mark(function, source))
+    own = run.modules.program
+    for (start, function), source in run.entered_for_itself.items():
+        if source.entry.label != own.entry.label:
+            start_mark = _mark(start, own) if start else ""
+            run.lookup.entered.add(EnteredFunction(start_mark, source.entry.label, _mark(function, source)))
     return program
 
 

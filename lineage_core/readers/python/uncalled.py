@@ -51,7 +51,7 @@ def read_uncalled(run: Interpreter, left_out: Container[ast.AST] = ()) -> list[a
         promising = _promising(names)
         for function in sorted(_callers_first(waiting, names), key=lambda function: function not in promising):
             if waits(function):
-                tried[function.node] = None
+                tried[function.node], run.start = None, function.node
                 with run.facts.within(uncalled=True, optional=True, routine=_routine_name(function)):
                     read = _read_from_outside if function in promising else guess
                     run.guarded(function.site, partial(read, function))

@@ -10,6 +10,7 @@ import msgspec
 from lineage_core.model import SourceId, Unfollowed
 from lineage_core.model.record import Record
 from lineage_core.readers import Request
+from lineage_core.readers.lookup import EnteredFunction
 
 UNREADABLE_FILE = "unreadable-file"
 
@@ -49,8 +50,7 @@ class ReadingSummary(Record, frozen=True):
     unfollowed: Unfollowed | None = None
     excerpted: tuple[str, ...] = ()
     """The labels of the sources that the facts depend on only as far as `requests` say."""
-    entered: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """The label of each Python module whose functions the program enters, with their marks."""
+    entered: tuple[EnteredFunction, ...] = ()
     called: tuple[str, ...] | None = None
     """What `Lookup.called_elsewhere` answered, if it was asked."""
 

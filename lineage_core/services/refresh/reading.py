@@ -133,7 +133,6 @@ def _pack(
         for diagnostic in program.diagnostics
         if diagnostic.severity is Severity.ERROR
     )
-    entered = lookup.entered if lookup else {}
     summary = ReadingSummary(
         state.settings,
         state.reader,
@@ -148,7 +147,7 @@ def _pack(
         program.statements,
         program.understood,
         unfollowed=program.unfollowed,
-        entered=tuple(sorted((label, tuple(sorted(marks))) for label, marks in entered.items())),
+        entered=tuple(sorted(lookup.entered)) if lookup else (),
         called=lookup.called if lookup else None,
         excerpted=tuple(sorted(lookup.excerpts)) if lookup else (),
     )
