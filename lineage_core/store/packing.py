@@ -8,21 +8,23 @@ import zstandard
 _SMALLEST_PACKED = 300
 """A shorter value would save few bytes, and there may be millions of them."""
 _LARGEST_VALUE = 1 << 32
-"""Far more than is ever stored, so only damage claims this size."""
+_HIGHEST_RATIO = 32_768
+"""No value is so large, and no frame grows so much: a block has at least 4 bytes, and gives at most 128 KiB."""
 _LARGEST_PACKED_WELL = 8_000_000
 """A longer value is usually a ledger's. The quickest level packs digests as tightly, and far sooner."""
 
 
 def compressed(data: bytes) -> bytes:
-    """Any bytes as one Zstandard frame."""
-    frame = zstandard.compress(data, level=3 if len(data) <= _LARGEST_PACKED_WELL else 1)
+    """Any bytes as one Zstandard frame. Without its checksum, one wrong bit could change many names unnoticed."""
+    level = 3 if len(data) <= _LARGEST_PACKED_WELL else 1
+    frame = zstandard.ZstdCompressor(level, write_checksum=True).compress(data)
     return bytes(memoryview(frame))  # The original keeps all the memory that the frame could have needed.
 
 
 def decompressed(frame: bytes) -> bytes:
     """The bytes in a frame. Damage raises the same error as in a value that is not compressed."""
     try:
-        if zstandard.frame_content_size(frame) > _LARGEST_VALUE:
+        if zstandard.frame_content_size(frame) > min(_LARGEST_VALUE, _HIGHEST_RATIO * len(frame)):
             raise msgspec.DecodeError("a compressed value has an impossible size")
         return zstandard.decompress(frame)
     except zstandard.ZstdError as error:

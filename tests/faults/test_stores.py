@@ -2,13 +2,14 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
+import msgspec
 import pytest
 
 from lineage_core.model import StoreError
 from lineage_core.store import Store, schema, transaction
-from lineage_core.store.packing import compressed
+from lineage_core.store.packing import compressed, decompressed
 from tests.faults.support import NEW_EDGES, OLD, OLD_EDGES, posix_only, without_privileges
 from tests.support import run_cli
 
@@ -112,6 +113,23 @@ def test_a_damaged_value_says_that_the_store_is_damaged(edited, capsys, column):
         database.execute("UPDATE {} SET {} = x'c1c1c1'".format(*column.split(".")))
     refusals = [outcome.err for outcome in commands(edited, capsys) if outcome.code]
     assert refusals and all("is damaged" in each for each in refusals)
+
+
+def test_no_wrong_bit_in_a_compressed_value_gives_other_facts():
+    value = b" ".join(b"column_%d" % number for number in range(100))
+    frame = compressed(value)
+    for position in range(len(frame)):
+        damaged = bytearray(frame)
+        damaged[position] ^= 4
+        with suppress(msgspec.DecodeError):
+            assert decompressed(bytes(damaged)) == value
+
+
+def test_a_compressed_value_gets_no_more_memory_than_it_could_fill():
+    claims_four_gigabytes = bytes.fromhex("28b52ffd e0 000000f000000000 010000")
+    with pytest.raises(msgspec.DecodeError, match="impossible size"):
+        decompressed(claims_four_gigabytes)
+    assert decompressed(compressed(bytes(20_000_000))) == bytes(20_000_000)
 
 
 @pytest.mark.parametrize("data", [b"SELECT 1", compressed(b"SELECT 1"), compressed(b"SELECT 1")[:-2]])
