@@ -89,6 +89,10 @@ class Language:
         """The offsets of the rows of data that follow a statement in its file, as they follow SAS's DATALINES."""
         return range(0)
 
+    def foreign_words(self, words: Sequence[str]) -> Collection[int]:
+        """The positions of the words that lie within an operation's span but belong to other operations."""
+        return ()
+
     def assignments(self, text: str) -> Iterable[tuple[str, range]]:
         """Each script variable that is given a value in `text`, with the offsets of the assignment."""
         return ()

@@ -168,3 +168,15 @@ def test_passing_over_repeats_gives_the_facts_of_reading_them(tmp_path, monkeypa
     assert facts(short_way) == facts(long_way)
     assert len(inserts(short_way)) < len(inserts(long_way))
     assert all(first <= last for _, first, last in inserts(short_way))
+
+
+@pytest.mark.parametrize(("row", "code"), [("1 2, 'x'", "unreadable-statement"), ("1, 2nd", "unknown-column")])
+def test_a_row_that_only_looks_like_constants_is_read(estate, at_once, row, code):
+    text = f"CREATE TABLE t (a int, b text);\nINSERT INTO t VALUES (1, 'x');\nINSERT INTO t VALUES ({row});"
+    assert read(estate, text, "mysql").diagnostics() == [(code, "script.sql", 3)]
+
+
+def test_numbers_in_any_notation_are_passed_over(estate, at_once):
+    numbers = ["1", "-2.5", "0x1F", "1e5", "2.5E-3", "7."]
+    read(estate, "".join(f"INSERT INTO t VALUES ({number});\n" for number in numbers), "mysql")
+    assert inserts(estate) == [("t", 1, 6)]

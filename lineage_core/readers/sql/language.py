@@ -12,6 +12,7 @@ from lineage_core.readers.dialects import DIALECTS, GENERIC
 from lineage_core.readers.language import OtherCode, Word
 from lineage_core.readers.query_language import QueryLanguage
 from lineage_core.readers.sql.altered_columns import altered_columns
+from lineage_core.readers.sql.joined_rows import rows_of_other_tables
 from lineage_core.readers.sql.scripts.text.masks import BATCH_END, masker_for
 from lineage_core.readers.sql.words import split_words
 
@@ -71,6 +72,10 @@ class SqlLanguage(QueryLanguage):
             return range(0)
         rows = _COPIED_ROWS.match(text, statement.stop)
         return range(*rows.span(1)) if rows else range(0)
+
+    def foreign_words(self, words: Sequence[str]) -> Collection[int]:
+        """The INSERTs into other tables that stand among a dump's rows, which are read as one operation."""
+        return rows_of_other_tables(words)
 
     def assignments(self, text: str) -> Iterator[tuple[str, range]]:
         """Those of procedural SQL, and those of a client such as psql's `\\set`.

@@ -39,7 +39,11 @@ class ComparedStatement:
     @cached_property
     def passage(self) -> CodePassage:
         """Its own words, after any macro or template is expanded."""
-        return self._read(self._whole)
+        whole = self._read(self._whole)
+        foreign = self._language.foreign_words(whole.key)
+        if not foreign:
+            return whole
+        return whole.only(word for position, word in enumerate(whole.words) if position not in foreign)
 
     @cached_property
     def _whole(self) -> Excerpt:

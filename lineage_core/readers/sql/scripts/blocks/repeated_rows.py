@@ -41,7 +41,9 @@ _INSERT = (
     r"(?P<ending>(?: ON CONFLICT DO NOTHING)?)"
 )
 _INNER_LIST = form(rf"{_BRACKETED}|\[[^\[\]]*+\]")
-_NEXT_WORD = form(r"""(?:[\s,()]++|N?'_*+'|NULL\b|-?\d[\w.]*+)*+(?P<word>(?:"_*+"|[\w@#$:.])++(?:\s*+\()?|.|\Z)""")
+_CONSTANT = r"(?:N?'_*+'|NULL\b|-?\d[\d.]*+(?:X\w*+|E\d*+|[LFD])?+(?![\w.]))(?!\s*+['\d])"
+"""Not `2nd_price`, which MySQL takes for a name, and not one that lacks the comma before the next."""
+_NEXT_WORD = form(rf"""(?:[\s,()]++|{_CONSTANT})*+(?P<word>(?:"_*+"|[\w@#$:.])++(?:\s*+\()?|.|\Z)""")
 """Passes over constants to a name, with its bracket if it is called, or to an operator."""
 _DEPENDS_ON_THE_REST = lazy_regex(r"(?i)\b(?:select|sel|from|table|with|identifier|getvariable|columns|dblink\w*)\b")
 """Words that bring no data in one row and may in the next, given other strings or another order."""
