@@ -46,10 +46,9 @@ class DiagnosticPlacer:
         """What the reader and the linker said of one program, its doubtful names and its constraints."""
         diagnostics: list[PlacedDiagnostic] = []
         aliases: list[Alias] = []
-        versions = defaultdict(list)
-        for temporary in summary.temporaries:
-            versions[temporary.key].append(temporary.id)
+        all_versions, versions_met = _by_key(summary.temporaries), _versions_met(summary)
         for diagnostic in dict.fromkeys((*outline.diagnostics, *summary.diagnostics, *location_gaps)):
+            versions = versions_met.get(diagnostic, all_versions)
             writes, reads = (self._named(side, versions) for side in (diagnostic.writes, diagnostic.reads))
             mentioned = self._mentioned(diagnostic.words, summary.temporaries) if diagnostic.words else set()
             placed = _placed(label, sources[diagnostic.span.source], diagnostic, writes, reads, mentioned)
@@ -103,6 +102,22 @@ class DiagnosticPlacer:
         elif name.stand_in:
             stand_in = self._names.bind(name.stand_in).asset
         return NamePattern(direction, without_credentials(name.pattern), name.space, stand_in)
+
+
+def _by_key(temporaries: Iterable[Temporary]) -> dict[str, list[str]]:
+    versions = defaultdict(list)
+    for temporary in temporaries:
+        versions[temporary.key].append(temporary.id)
+    return versions
+
+
+def _versions_met(summary: LinkSummary) -> dict[Diagnostic, dict[str, list[str]]]:
+    """A job may make `work.tmp` a thousand times. What is said of one step's columns concerns only that step's."""
+    by_id = {temporary.id: temporary for temporary in summary.temporaries}
+    met: dict[Diagnostic, list[Temporary]] = defaultdict(list)
+    for position, assets in summary.concerned.items():
+        met[summary.diagnostics[position]] += [by_id[asset] for asset in assets if asset in by_id]
+    return {diagnostic: _by_key(temporaries) for diagnostic, temporaries in met.items()}
 
 
 def _placed_in_file(of_file: FileDiagnostic) -> PlacedDiagnostic:

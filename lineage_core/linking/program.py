@@ -29,6 +29,8 @@ class LinkSummary(Record, frozen=True):
     layouts: dict[str, Layout]
     temporaries: tuple[Temporary, ...]
     diagnostics: tuple[Diagnostic, ...]
+    concerned: dict[int, tuple[str, ...]]
+    """For a diagnostic of one operation, by its position, the assets of that operation."""
     calls: FollowedCalls | None = None
 
 
@@ -85,7 +87,8 @@ def link_program(
     resolved = columns.resolve(operations)
     operations = [bound.as_stored() for bound in operations]
     diagnostics = (*timeline.diagnostics, *columns.diagnostics, *grown_view_gaps(operations))
-    summary = LinkSummary(consulted, columns.layouts, (*timeline.temporaries, *shared), diagnostics)
+    concerned = {len(timeline.diagnostics) + position: assets for position, assets in columns.concerned.items()}
+    summary = LinkSummary(consulted, columns.layouts, (*timeline.temporaries, *shared), diagnostics, concerned)
     return LinkedProgram(operations, resolved, summary, records)
 
 

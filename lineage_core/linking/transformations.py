@@ -67,6 +67,8 @@ class ColumnPass:
     layouts: dict[str, Layout] = field(default_factory=dict)
     """Those that the program has set, of permanent and temporary assets."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    concerned: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    """For a diagnostic of one operation, by its position, the assets of that operation."""
     replayed: bool = False
     """As in `Program`."""
 
@@ -85,6 +87,8 @@ class ColumnPass:
                 resolved.append(self._resolve(ordinal, bound, planned=False))
             if bound.operation.superseded:
                 del resolved[-1], self.diagnostics[reported:]
+            for position in range(reported, len(self.diagnostics)):
+                self.concerned[position] = bound.assets
         self._carry_renames_back(operations, resolved)
         return resolved
 

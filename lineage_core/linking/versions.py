@@ -71,6 +71,13 @@ class BoundOperation(Struct, gc=False):
     outputs: list[Access | None]
     """None where it drops a temporary asset that does not exist."""
 
+    @property
+    def assets(self) -> tuple[str, ...]:
+        """All that it reads or writes, and the versions whose rows it keeps."""
+        accesses = [*self.inputs, *filter(None, self.outputs)]
+        accesses += [access.previous for access in accesses if access.previous]
+        return tuple(access.asset for access in accesses)
+
     def as_stored(self) -> BoundOperation:
         """One that a later migration undid keeps only its place in its file."""
         if not self.operation.superseded:
@@ -141,9 +148,7 @@ class Timeline:
             del self.diagnostics[reported:]
             return bound
         if self._unused:
-            accesses = [*inputs, *filter(None, bound.outputs)]
-            accesses += [access.previous for access in accesses if access.previous]
-            self._unused.difference_update(access.asset for access in accesses)
+            self._unused.difference_update(bound.assets)
         self._keep_views_attached(bound)
         return bound
 
