@@ -25,6 +25,7 @@ def whole_store(path):
             "operation": operations,
             "assets.row": assets,
             "edges.source": assets,
+            "later_versions.first": assets,
             "edges.target": assets,
             "operations.row": operations,
             **dict.fromkeys(["operations.program", "linkages.program", "sources.program"], labels),

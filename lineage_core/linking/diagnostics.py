@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -14,13 +13,12 @@ from lineage_core.linking.file_diagnostics import FileDiagnostic
 from lineage_core.linking.names import plain_id
 from lineage_core.linking.outline import DROPS, READS, Mention, ProgramOutline
 from lineage_core.linking.program import LinkSummary
-from lineage_core.linking.versions import Temporary
+from lineage_core.linking.program_temporaries import ProgramTemporaries
 from lineage_core.linking.vocabulary import Vocabulary
 from lineage_core.model import Description, Diagnostic, Direction, Name, Notice, Severity, SourceId, Span, UnknownName
 from lineage_core.model.names import Fold
 from lineage_core.model.secrets import mask_secrets, without_credentials
 from lineage_core.model.wording import listed
-from lineage_core.model.words import words_of
 from lineage_core.store.diagnostics import NamePattern, PlacedDiagnostic
 from lineage_core.store.records import OTHER_NAME, Alias
 from lineage_core.store.remark_writer import Remarks
@@ -46,15 +44,16 @@ class DiagnosticPlacer:
         """What the reader and the linker said of one program, its doubtful names and its constraints."""
         diagnostics: list[PlacedDiagnostic] = []
         aliases: list[Alias] = []
-        all_versions, versions_met = _by_key(summary.temporaries), _versions_met(summary)
+        temporaries = ProgramTemporaries(summary)
         for diagnostic in dict.fromkeys((*outline.diagnostics, *summary.diagnostics, *location_gaps)):
-            versions = versions_met.get(diagnostic, all_versions)
+            versions = temporaries.met_by.get(diagnostic, temporaries.firsts)
             writes, reads = (self._named(side, versions) for side in (diagnostic.writes, diagnostic.reads))
-            mentioned = self._mentioned(diagnostic.words, summary.temporaries) if diagnostic.words else set()
+            mentioned = self._mentioned(diagnostic.words, temporaries) if diagnostic.words else set()
             placed = _placed(label, sources[diagnostic.span.source], diagnostic, writes, reads, mentioned)
             patterns = [self._pattern(name, Direction.UPSTREAM, versions) for name in diagnostic.may_write]
             patterns += [self._pattern(name, Direction.DOWNSTREAM, versions) for name in diagnostic.may_read]
-            diagnostics.append(placed._replace(unknown_names=patterns))
+            all_versions = diagnostic not in temporaries.met_by
+            diagnostics.append(placed._replace(unknown_names=patterns, all_versions=all_versions))
         for description in outline.descriptions:
             if description.nicknames or description.aliases or description.name.imported:
                 aliases += self._other_names(sources[0].path, description)
@@ -66,7 +65,9 @@ class DiagnosticPlacer:
             elif (binding.candidates or binding.lookalike) and mention.roles != DROPS:
                 diagnostics.append(_doubt(label, sources[mention.source], mention, binding))
         constraints = self._constraints.rows(outline.constraints, sources, summary.temporaries)
-        return Remarks(diagnostics, aliases, [row for row in constraints if row[0] in self._assets])
+        constraints = [row for row in constraints if row[0] in self._assets]
+        standing_for_all = {asset for placed in diagnostics if placed.all_versions for asset, _ in placed.touches}
+        return Remarks(diagnostics, aliases, constraints, temporaries.versions_from(standing_for_all))
 
     def _other_names(self, file: str, description: Description) -> Iterator[Alias]:
         binding = self._names.bind(description.name)
@@ -79,11 +80,10 @@ class DiagnosticPlacer:
         """The diagnostics of the files that are no programs."""
         return Remarks(list(map(_placed_in_file, diagnostics)))
 
-    def _mentioned(self, words: Sequence[str], temporaries: Iterable[Temporary]) -> set[str]:
+    def _mentioned(self, words: Sequence[str], temporaries: ProgramTemporaries) -> set[str]:
         """Code inside a program can also see that program's temporary tables."""
         held = set(words)
-        own = (temporary for temporary in temporaries if held.issuperset(words_of(temporary.name.rpartition(".")[2])))
-        return {term.asset for term in self._vocabulary.made_of(held)} | {temporary.id for temporary in own}
+        return {term.asset for term in self._vocabulary.made_of(held)} | temporaries.made_of(held)
 
     def _named(self, names: Iterable[Name], versions: Mapping[str, list[str]]) -> set[str]:
         assets: set[str] = set()
@@ -102,22 +102,6 @@ class DiagnosticPlacer:
         elif name.stand_in:
             stand_in = self._names.bind(name.stand_in).asset
         return NamePattern(direction, without_credentials(name.pattern), name.space, stand_in)
-
-
-def _by_key(temporaries: Iterable[Temporary]) -> dict[str, list[str]]:
-    versions = defaultdict(list)
-    for temporary in temporaries:
-        versions[temporary.key].append(temporary.id)
-    return versions
-
-
-def _versions_met(summary: LinkSummary) -> dict[Diagnostic, dict[str, list[str]]]:
-    """A job may make `work.tmp` a thousand times. What is said of one step's columns concerns only that step's."""
-    by_id = {temporary.id: temporary for temporary in summary.temporaries}
-    met: dict[Diagnostic, list[Temporary]] = defaultdict(list)
-    for position, assets in summary.concerned.items():
-        met[summary.diagnostics[position]] += [by_id[asset] for asset in assets if asset in by_id]
-    return {diagnostic: _by_key(temporaries) for diagnostic, temporaries in met.items()}
 
 
 def _placed_in_file(of_file: FileDiagnostic) -> PlacedDiagnostic:

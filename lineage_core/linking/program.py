@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import msgspec
+
 from lineage_core.linking import transformations
 from lineage_core.linking.binder import NameBinder
 from lineage_core.linking.calls.bodies import is_shared
@@ -29,9 +31,9 @@ class LinkSummary(Record, frozen=True):
     layouts: dict[str, Layout]
     temporaries: tuple[Temporary, ...]
     diagnostics: tuple[Diagnostic, ...]
-    concerned: dict[int, tuple[str, ...]]
-    """For a diagnostic of one operation, by its position, the assets of that operation."""
     calls: FollowedCalls | None = None
+    concerned: dict[int, tuple[str, ...]] = msgspec.field(default_factory=dict)
+    """For a diagnostic of one operation, by its position, the assets of that operation."""
 
 
 @dataclass
@@ -88,7 +90,8 @@ def link_program(
     operations = [bound.as_stored() for bound in operations]
     diagnostics = (*timeline.diagnostics, *columns.diagnostics, *grown_view_gaps(operations))
     concerned = {len(timeline.diagnostics) + position: assets for position, assets in columns.concerned.items()}
-    summary = LinkSummary(consulted, columns.layouts, (*timeline.temporaries, *shared), diagnostics, concerned)
+    temporaries = (*timeline.temporaries, *shared)
+    summary = LinkSummary(consulted, columns.layouts, temporaries, diagnostics, concerned=concerned)
     return LinkedProgram(operations, resolved, summary, records)
 
 

@@ -39,6 +39,8 @@ class PlacedDiagnostic(NamedTuple):
     """Each asset that may have more neighbours, and on which side; with its columns, if only some may."""
     unknown_names: Sequence[NamePattern] = ()
     mentions: Sequence[UnreadMention] = ()
+    all_versions: bool = False
+    """In `touches`, the first version of a temporary name stands for all of them."""
 
 
 class MentionRow(NamedTuple):
@@ -102,11 +104,15 @@ class DiagnosticQueries:
     ) -> list[Notice]:
         """The gaps that name these assets, and with `anywhere` those that could concern any."""
         direction = Direction(direction)
-        rows = f"SELECT diagnostic FROM gaps WHERE asset {AMONG} AND direction = ?"
+        sought = among({asset.row for asset in assets})
+        gaps = "SELECT diagnostic FROM gaps WHERE direction = ?"
         if not columns and direction is Direction.DOWNSTREAM:
-            rows += " AND only_columns IS NULL"
+            gaps += " AND only_columns IS NULL"
+        shared = f"{gaps} AND asset IN (SELECT first FROM later_versions WHERE asset {AMONG})"
+        shared += " AND (SELECT all_versions FROM diagnostics WHERE row = diagnostic)"
+        rows = f"{gaps} AND asset {AMONG} UNION ALL {shared}"
         condition = f"d.row IN ({rows}) AND {_IS_GAP} AND (? OR NOT d.columns_only)"
-        named = self._select(condition, among({asset.row for asset in assets}), direction, columns)
+        named = self._select(condition, direction, sought, direction, sought, columns)
         others = [notice for notice, _ in self.anywhere(direction)] if anywhere else []
         return list(dict.fromkeys([*named, *others]))
 
@@ -116,8 +122,11 @@ class DiagnosticQueries:
         """Each gap that names an asset, with that asset's row and the columns that it concerns. None stand for any."""
         rows = self._connection.execute(
             f"SELECT {_NOTICE}, g.asset, g.only_columns FROM gaps g JOIN diagnostics d ON d.row = g.diagnostic"
-            f" WHERE g.asset {AMONG} AND g.direction = ? AND {_IS_GAP}",
-            (among({asset.row for asset in assets}), Direction(direction)),
+            f" WHERE g.asset {AMONG} AND g.direction = ? AND {_IS_GAP}"
+            f" UNION ALL SELECT {_NOTICE}, v.asset, g.only_columns FROM later_versions v"
+            " CROSS JOIN gaps g ON g.asset = v.first JOIN diagnostics d ON d.row = g.diagnostic AND d.all_versions"
+            f" WHERE v.asset {AMONG} AND g.direction = ? AND {_IS_GAP}",
+            (among({asset.row for asset in assets}), Direction(direction)) * 2,
         )
         return [(_notice(row), row[-2], _names(row[-1])) for row in rows]
 

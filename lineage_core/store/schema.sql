@@ -189,7 +189,8 @@ CREATE TABLE diagnostics (
     columns_only INTEGER NOT NULL,
     only_reads INTEGER NOT NULL DEFAULT 0,
     program TEXT NOT NULL DEFAULT '', -- whose temporary assets `anywhere` covers; '' for everyone's
-    line INTEGER NOT NULL DEFAULT 0
+    line INTEGER NOT NULL DEFAULT 0,
+    all_versions INTEGER NOT NULL DEFAULT 0 -- its gap at a temporary asset holds for that one's `later_versions` too
 );
 CREATE INDEX diagnostics_anywhere ON diagnostics (row) WHERE anywhere;
 
@@ -200,6 +201,10 @@ CREATE TABLE gaps (
     only_columns BLOB, -- a list of names in lower case, if it concerns no others
     PRIMARY KEY (asset, direction, diagnostic)
 ) WITHOUT ROWID;
+
+-- For a temporary name with gaps. A thousand diagnostics may each concern all of its thousand versions.
+CREATE TABLE later_versions (asset INTEGER NOT NULL, first INTEGER NOT NULL);
+CREATE INDEX later_versions_by_asset ON later_versions (asset);
 
 -- For a gap that is a file with no reader: the line at which it names the asset.
 CREATE TABLE mentions (

@@ -40,8 +40,10 @@ class WholeGraphQueries:
     def named_by_gaps(self) -> list[tuple[int, Direction]]:
         """The row of each asset that a gap names, and the side on which it may hide something."""
         rows = self._connection.execute(
-            "SELECT DISTINCT g.asset, g.direction FROM gaps g JOIN diagnostics d ON d.row = g.diagnostic"
-            " WHERE d.severity != ?",
+            "WITH named AS (SELECT DISTINCT g.asset, g.direction, d.all_versions"
+            " FROM gaps g JOIN diagnostics d ON d.row = g.diagnostic WHERE d.severity != ?)"
+            " SELECT asset, direction FROM named UNION SELECT v.asset, n.direction"
+            " FROM named n JOIN later_versions v ON v.first = n.asset AND n.all_versions",
             (Severity.INFO,),
         )
         return [(row, Direction(side)) for row, side in rows]
