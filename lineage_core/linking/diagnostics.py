@@ -64,8 +64,8 @@ class DiagnosticPlacer:
                 aliases.append(Alias(binding.asset, str(mention.name), binding.reason, file, mention.line))
             elif (binding.candidates or binding.lookalike) and mention.roles != DROPS:
                 diagnostics.append(_doubt(label, sources[mention.source], mention, binding))
-        constraints = self._constraints.rows(outline.constraints, sources, summary.temporaries)
-        constraints = [row for row in constraints if row[0] in self._assets]
+        declared = self._constraints.rows(outline.constraints, sources, summary.temporaries)
+        constraints = [row for row in declared if row[0] in self._assets]
         standing_for_all = {asset for placed in diagnostics if placed.all_versions for asset, _ in placed.touches}
         return Remarks(diagnostics, aliases, constraints, temporaries.versions_from(standing_for_all))
 
