@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from operator import itemgetter
 from tempfile import SpooledTemporaryFile
@@ -15,7 +16,7 @@ import msgspec
 from lineage_core.graph.column_hops import Flows
 from lineage_core.linking.flow_walk import FlowWalk, Position
 from lineage_core.linking.folding import Move, RouteFolder
-from lineage_core.model import ALL, Certainty, Direction, Effect, Proof
+from lineage_core.model import ALL, Certainty, Direction, Effect, LineageError, Proof
 from lineage_core.model.flow import Part
 from lineage_core.store import Store
 
@@ -77,8 +78,7 @@ class ColumnEdges:
         first_written = defaultdict(list)
         for asset, writers in self._writers.items():
             first_written[writers[0]].append(asset)
-        with SpooledTemporaryFile(_SHELF_BYTES_IN_MEMORY) as file:
-            shelf = _Shelf(file)
+        with _temporary_shelf() as shelf:
             for operation in self._operations:
                 due = shelf.take((False, operation))
                 for asset in first_written.pop(operation, ()):
@@ -195,3 +195,14 @@ class _Shelf:
             self._file.seek(start)
             edges += msgspec.msgpack.decode(self._file.read(size), type=list[_RankedEdge])
         return edges
+
+
+@contextmanager
+def _temporary_shelf() -> Iterator[_Shelf]:
+    """Its errors must not pass for those of the file to which the edges are written."""
+    try:
+        with SpooledTemporaryFile(_SHELF_BYTES_IN_MEMORY) as file:
+            yield _Shelf(file)
+    except OSError as error:
+        advice = "Make room in the folder for temporary files, or set TMPDIR to another."
+        raise LineageError(f"A temporary file cannot be written: {error.strerror}. {advice}") from None

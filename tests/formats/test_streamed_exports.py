@@ -1,6 +1,7 @@
 """An export is written while it is worked out, and a failure on the way loses nothing."""
 
 import json
+import tempfile
 from itertools import islice
 
 import pytest
@@ -92,3 +93,12 @@ def test_an_edge_of_several_statements_stands_where_the_first_makes_it(estate, c
         ("c", "u", "y", ["identity"], [5]),
         ("c", "t", None, ["reference"], [2]),
     ]
+
+
+def test_trouble_with_the_temporary_folder_is_not_blamed_on_the_output(estate, capsys, monkeypatch, tmp_path):
+    estate.sql("INSERT INTO t (x) SELECT a FROM s;\nINSERT INTO t (y) SELECT b FROM s;")
+    monkeypatch.setattr(column_edges, "_SHELF_BYTES_IN_MEMORY", 1)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    outcome = run_cli(capsys, "export", "--in", estate.store, "-o", tmp_path / "graph.json")
+    assert outcome.code == 1 and "TMPDIR" in outcome.err
+    assert not (tmp_path / "graph.json").exists()
