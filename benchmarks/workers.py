@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,9 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         warehouse, store = Path(scratch, "warehouse"), Path(scratch, "warehouse.db")
         if folder is None:
             write_warehouse(warehouse, max(int(10_000 * scale), 4))
-        one, two = (cost_of_first_run(folder or warehouse, store, "--jobs", jobs) for jobs in ("0", "2"))
+        # Runs alternate, so that a busy spell of the machine falls on both alike.
+        runs = [cost_of_first_run(folder or warehouse, store, "--jobs", jobs) for jobs in ("0", "2", "0", "2")]
+    one, two = (min(costs, key=attrgetter("wall_seconds")) for costs in (runs[::2], runs[1::2]))
     detail = (
         f"wall s: {one.wall_seconds:.2f} and {two.wall_seconds:.2f}; "
         f"CPU s: {one.cpu_seconds:.2f} and {two.cpu_seconds:.2f}"
