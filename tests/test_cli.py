@@ -94,3 +94,10 @@ def test_names_cannot_act_on_a_terminal(lineage, estate):
     estate.write({"c.sql": 'CREATE TABLE c AS SELECT x FROM "evil\x1b[2J\ttable";' + " " * 200})
     for mode in ([], ["--plain"]):
         assert "evil\\x1b[2J\\ttable" in lineage("upstream", "c", *mode).out
+
+
+def test_a_warning_that_several_programs_share_is_printed_once(lineage, estate):
+    caller = "data lib.out{n}; set lib.src; run;\n%tidy;\n"
+    macro = "%macro tidy;\n%nowhere(lib.src);\n%mend;\n"
+    estate.write({"tidy.sas": macro, "one.sas": caller.format(n=1), "two.sas": caller.format(n=2)})
+    assert lineage("analyze", ".").err.count("tidy.sas, line 2") == 1

@@ -49,12 +49,14 @@ def note(*lines: str) -> None:
 
 def note_diagnostics(diagnostics: Sequence[Notice], where: str = "--json lists them all") -> None:
     """Write the first few to standard error. `where` tells the user how to see the others."""
-    for diagnostic in diagnostics[:_DIAGNOSTICS_SHOWN]:
-        note(f"{diagnostic.severity}: {diagnostic} [{diagnostic.code}]")
-        if diagnostic.quote:
-            note(f"    {diagnostic.quote}")
-    if len(diagnostics) > _DIAGNOSTICS_SHOWN:
-        note(f"... and {counted(len(diagnostics) - _DIAGNOSTICS_SHOWN, 'more diagnostic')}; {where}.")
+    # Each program that uses a macro or an included file has its own diagnostic of the same line.
+    distinct = list(dict.fromkeys((f"{said.severity}: {said} [{said.code}]", said.quote) for said in diagnostics))
+    for message, quote in distinct[:_DIAGNOSTICS_SHOWN]:
+        note(message)
+        if quote:
+            note(f"    {quote}")
+    if len(distinct) > _DIAGNOSTICS_SHOWN:
+        note(f"... and {counted(len(distinct) - _DIAGNOSTICS_SHOWN, 'more diagnostic')}; {where}.")
 
 
 def emit(text: str, output: Path | None) -> None:
