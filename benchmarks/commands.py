@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tarfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +55,11 @@ def cost_of_first_run(folder: Path, store: Path, *options: str, code: Path = CHE
     for leftover in store.parent.glob(f"{store.name}*"):
         leftover.unlink()
     return cost_of_lineage("analyze", folder, "--store", store, *options, code=code)
+
+
+def let_files_settle() -> None:
+    """A file that was just written is hashed again by every refresh, since its time cannot be trusted yet."""
+    time.sleep(2.1)
 
 
 def released_code(scratch: Path) -> Path:

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.commands import cost_of_first_run, cost_of_lineage
-from benchmarks.measure import Figure, cpu_seconds
+from benchmarks.measure import Figure, cpu_ratio, cpu_seconds
 from lineage_core.store import Store
 
 _MODELS = 1_000
@@ -148,7 +148,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         one_job, many = colds[distinct], cost_of_first_run(distinct, _store_of(distinct))
         shares_out = scale >= 1 and (os.cpu_count() or 1) > 1
         figures = [
-            _ratio(f"a cold run of {size:,} models over {size // 10:,}", many.cpu_seconds, few, at_most=12),
+            cpu_ratio(f"a cold run of {size:,} models over {size // 10:,}", many.cpu_seconds, few, at_most=12),
             Figure(
                 "that run with all cores, as a speed-up over one",
                 one_job.wall_seconds / many.wall_seconds,
@@ -163,7 +163,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
             for project, templates in ((alike, "three templates"), (distinct, "as many templates")):
                 theirs = cpu_seconds(partial(_compile, dbt, project))
                 name = f"{size:,} models from {templates} over `dbt compile`"
-                figures.append(_ratio(name, colds[project].cpu_seconds, theirs, at_most=0.33))
+                figures.append(cpu_ratio(name, colds[project].cpu_seconds, theirs, at_most=0.33))
     return figures
 
 
@@ -191,8 +191,8 @@ def _edit_figures(edit: _Edit, small: Path, large: Path, size: int, cold_seconds
         parsed = store.runs(1)[0].parsed
     return [
         Figure(f"read again after an edit of {edit.subject}", parsed, "files", at_most=1 + _users(edit, large)),
-        _ratio(f"that edit among {size:,} models over a cold run", seconds[1], cold_seconds),
-        _ratio(f"that edit among {size:,} models over one among {size // 10:,}", seconds[1], seconds[0], at_most=2),
+        cpu_ratio(f"that edit among {size:,} models over a cold run", seconds[1], cold_seconds),
+        cpu_ratio(f"that edit among {size:,} models over one among {size // 10:,}", seconds[1], seconds[0], at_most=2),
     ]
 
 
@@ -203,10 +203,6 @@ def _users(edit: _Edit, project: Path) -> int:
     if edit.file.endswith(".yml"):
         return 1 + sum("ref('model_7')" in file.read_text(encoding="utf-8") for file in project.rglob("*.sql"))
     return 0
-
-
-def _ratio(name: str, first: float, second: float, at_most: float | None = None) -> Figure:
-    return Figure(name, first / second, at_most=at_most, detail=f"CPU s: {first:.2f} and {second:.2f}")
 
 
 def _store_of(project: Path) -> Path:

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from benchmarks.commands import Cost, cost_of_first_run, cost_of_lineage
 from benchmarks.concepts import MIMIC_CONCEPTS, write_concepts
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, cpu_ratio
 from lineage_core import services
 from lineage_core.readers.sql.grammar import Grammar
 
@@ -34,7 +34,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
     shares_out = scale >= 1 and (os.cpu_count() or 1) > 1
     edit_target = 0.5 if scale >= 1 else None  # A small workspace is mostly start-up.
     return [
-        _ratio(f"a cold run of {10 * size:,} files over {size:,}", cold_large, cold_small, at_most=12),
+        cpu_ratio(f"a cold run of {10 * size:,} files over {size:,}", cold_large, cold_small, at_most=12),
         Figure(
             "that run with all cores, as a speed-up over one",
             one_job / all_jobs,
@@ -42,19 +42,15 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
             detail=f"wall s: {one_job:.2f} and {all_jobs:.2f}",
         ),
         Figure(f"parsed again after one of {10 * size:,} files is edited", parsed, "statements", at_most=1),
-        _ratio(f"an edit among {size:,} files over a cold run", edit_small, cold_small),
-        _ratio(
+        cpu_ratio(f"an edit among {size:,} files over a cold run", edit_small, cold_small),
+        cpu_ratio(
             f"an edit among {10 * size:,} files over a cold run",
             edit_large,
             cold_large,
             at_most=edit_target,
         ),
-        _ratio(f"an edit among {10 * size:,} files over one among {size:,}", edit_large, edit_small, at_most=12),
+        cpu_ratio(f"an edit among {10 * size:,} files over one among {size:,}", edit_large, edit_small, at_most=12),
     ]
-
-
-def _ratio(name: str, first: float, second: float, at_most: float | None = None) -> Figure:
-    return Figure(name, first / second, at_most=at_most, detail=f"CPU s: {first:.2f} and {second:.2f}")
 
 
 def _cold(workspace: Path, *options: str) -> Cost:

@@ -32,6 +32,10 @@ class Figure:
         return too_high or (self.at_least is not None and self.value < self.at_least)
 
 
+def cpu_ratio(name: str, first: float, second: float, at_most: float | None = None) -> Figure:
+    return Figure(name, first / second, at_most=at_most, detail=f"CPU s: {first:.2f} and {second:.2f}")
+
+
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """The least CPU time that `work` takes, with that of the child processes that it waits for."""
     return _least(work, repeats, lambda: time.process_time() + sum(os.times()[2:4]))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import shutil
-import subprocess
-import sys
 from itertools import count
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+from benchmarks.commands import cost_of_first_run
 from benchmarks.estates import write_warehouse
-from benchmarks.measure import Figure, cpu_seconds
+from benchmarks.measure import Figure
 from lineage_core import services
 
 _SCRIPTS = 300
@@ -47,8 +46,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         bare = _without_searched_files(folder, Path(scratch, "bare"), next(stores))
 
         def cold_run(path: Path) -> float:
-            command = [sys.executable, "-m", "lineage_core", "analyze", str(path), "--store", str(next(stores))]
-            return cpu_seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+            return cost_of_first_run(path, next(stores)).cpu_seconds
 
         pairs = [(cold_run(folder), cold_run(bare)) for _ in range(_REPEATS)]
     searching, without = map(min, zip(*pairs, strict=True))

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.commands import Cost, cost_of_first_run, cost_of_lineage
+from benchmarks.commands import Cost, cost_of_first_run, cost_of_lineage, let_files_settle
 from benchmarks.estates import write_warehouse
 from benchmarks.measure import Figure
 from lineage_core.store import Store
 
 _ROUNDS = 5
 _FILES_FOR_A_JOB = 100
-_SETTLING_SECONDS = 2.1
-"""A younger file is hashed again by every refresh, since its time cannot be trusted yet."""
 
 _UNCHANGED, _EVERYDAY = "nothing changed", "a filter and a comment"
 
@@ -81,7 +78,7 @@ def _refresh_figures(costs: _Costs, loading: float, *, has_targets: bool) -> lis
 
 def _measure(folder: Path, files: int, rounds: int) -> _Costs:
     edits, store = _write_workspace(folder, files), folder.with_suffix(".db")
-    time.sleep(_SETTLING_SECONDS)
+    let_files_settle()
     cold = cost_of_first_run(folder, store)
     seconds: dict[str, list[float]] = defaultdict(list)
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.commands import CHECKOUT, Cost, cost_of_first_run, cost_of_lineage, released_code
+from benchmarks.commands import CHECKOUT, Cost, cost_of_first_run, cost_of_lineage, let_files_settle, released_code
 from benchmarks.concepts import MIMIC_CONCEPTS, write_concepts
 from benchmarks.estates import write_warehouse
 from benchmarks.measure import Figure
 from lineage_core.store import Store
 
 _ROUNDS = 7
-_SETTLING_SECONDS = 2.1
-"""A younger file is hashed again by every refresh, since its time cannot be trusted yet."""
 
 
 def run(scale: float, folder: Path | None) -> list[Figure]:
@@ -25,7 +22,7 @@ def run(scale: float, folder: Path | None) -> list[Figure]:
         write_concepts(scratch / "small", concepts)
         write_concepts(scratch / "large", 10 * concepts)
         write_warehouse(scratch / "warehouse", files)
-        time.sleep(_SETTLING_SECONDS)
+        let_files_settle()
         return [
             *_against_released(folder or scratch / "small", scratch, rounds),
             _growth(scratch, concepts),
