@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -120,16 +120,15 @@ class CacheRefresh:
         state, summary = self._states[label], self.summaries.get(label)
         if summary is None or not self._is_read_alike(label) or summary.sources[0].root != state.root:
             return False
-        for source, file in zip(summary.labels, summary.sources, strict=True):
-            if self._hash(source) != file.sha256 and source not in but_for:
-                return False
+        if any(source not in but_for for source in self._changed_sources(summary)):
+            return False
         if label in self._answered:
             return True
         return all(self._catalog.answer(request) == answer for request, answer in summary.requests)
 
-    def _changed_sources(self, summary: ReadingSummary) -> list[str]:
+    def _changed_sources(self, summary: ReadingSummary) -> Iterator[str]:
         sources = zip(summary.labels, summary.sources, strict=True)
-        return [label for label, file in sources if self._hash(label) != file.sha256]
+        return (label for label, file in sources if self._hash(label) != file.sha256)
 
     def _carry_over(self, wanted: list[str]) -> list[str]:
         """Keep the readings that took only unchanged excerpts from the edited files. Returns the other labels."""
