@@ -4,7 +4,7 @@ Nothing here knows any syntax. A reader describes what the code does with three 
 
 - A `Column` (`columns`) is an expression: the columns that it uses, each with its effect. It is bound to no frame.
 - A `Frame` (`frame`) is a table's value after some step. It never changes; each step gives a new one. The steps are
-  the functions of `steps` (one frame in), `combining` (several in) and `reshaping` (groups, pivots, explode).
+  the functions of `steps` (one frame in), `combining` (several in) and `reshaping` (groups, pivots, structs).
 - A `FrameLog` (`log`) makes the first frames, and is told which are named, written or shown. `changes` has the
   writes that change a table in place. When the code has been read, the log gives the operations.
 

@@ -48,11 +48,6 @@ def unpivot(
     return steps.select(frame, [*(kept or ()), columns.constant(span, label), values], span)
 
 
-def explode(frame: Frame, names: Sequence[str], span: Span) -> Frame:
-    """A row for each element of some columns of arrays, which keep their names."""
-    return steps.with_columns(frame, [columns.exploded(columns.named(name, span), span) for name in names], span)
-
-
 def unnest(frame: Frame, names: Sequence[str], span: Span) -> Frame:
     """The fields of some columns of structs, in their stead."""
     fields = [columns.named(name, span).fields(span) for name in names]
